@@ -1,0 +1,58 @@
+CREATE TABLE workspaces (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+  timezone TEXT NOT NULL,
+  created_at INTEGER NOT NULL
+) STRICT;
+
+-- One sign-in, which may be a member of several workspaces.
+CREATE TABLE accounts (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  email TEXT NOT NULL UNIQUE,
+  password_hash TEXT NOT NULL,
+  created_at INTEGER NOT NULL
+) STRICT;
+
+-- A removed member's row stays, so that what they wrote keeps their name.
+CREATE TABLE members (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  workspace_id INTEGER NOT NULL REFERENCES workspaces,
+  account_id INTEGER NOT NULL REFERENCES accounts,
+  name TEXT NOT NULL,
+  role TEXT NOT NULL,
+  joined_at INTEGER NOT NULL,
+  last_seen_at INTEGER,
+  removed_at INTEGER,
+  UNIQUE (workspace_id, account_id)
+) STRICT;
+CREATE INDEX members_by_account ON members (account_id);
+
+CREATE TABLE sessions (
+  token_hash BLOB PRIMARY KEY,
+  member_id INTEGER NOT NULL REFERENCES members,
+  created_at INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The email is hashed, since people sometimes type a password into that field.
+CREATE TABLE sign_in_attempts (
+  email_hash BLOB NOT NULL,
+  source TEXT NOT NULL,
+  expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX sign_in_attempts_by_email ON sign_in_attempts (email_hash, expires_at);
+CREATE INDEX sign_in_attempts_by_source ON sign_in_attempts (source, expires_at);
+
+CREATE TABLE credentials (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  member_id INTEGER NOT NULL REFERENCES members,
+  label TEXT NOT NULL,
+  tier TEXT NOT NULL,
+  scopes TEXT NOT NULL,
+  token_hash BLOB UNIQUE,
+  created_at INTEGER NOT NULL,
+  expires_at INTEGER,
+  last_used_at INTEGER,
+  revoked_at INTEGER
+) STRICT;
+CREATE INDEX credentials_by_member ON credentials (member_id);

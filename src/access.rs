@@ -1,0 +1,31 @@
+//! Who is calling and what they may do: workspaces, members, sessions and credentials.
+
+pub mod accounts;
+pub mod actor;
+pub mod credentials;
+pub mod last_seen;
+pub mod members;
+pub mod passwords;
+pub mod permissions;
+pub mod sessions;
+pub mod throttle;
+pub mod workspaces;
+
+pub use self::actor::Actor;
+
+use crate::platform::error::{Error, Result};
+use crate::platform::text::one_line;
+
+pub const MAX_NAME_CHARS: usize = 80;
+
+/// The name of a workspace, a member or a credential, as it is stored.
+fn checked_name(field: &str, text: &str) -> Result<String> {
+    let name = one_line(text, MAX_NAME_CHARS + 1);
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
+        return Err(Error::invalid(
+            field,
+            format!("The {field} must have 1 to {MAX_NAME_CHARS} characters."),
+        ));
+    }
+    Ok(name)
+}

@@ -1,0 +1,90 @@
+//! Whoever is acting. An actor is read from the database for each request, so a revocation counts at once.
+
+use super::credentials::Credential;
+use super::members::{self, Member};
+use super::permissions::{Role, Scope, Tier};
+use super::workspaces::{self, Workspace};
+use crate::platform::error::{Code, Error, Result};
+use crate::platform::events::Cause;
+use crate::platform::id::{CredentialId, MemberId};
+use crate::platform::store::Tx;
+
+/// A person (a member alone), an agent (a member and a credential), or the desk itself (neither).
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub workspace: Workspace,
+    member: Option<Member>,
+    pub credential: Option<Credential>,
+}
+
+impl Actor {
+    /// The desk acting by itself: taking in mail, running a timer, or obeying its operator's command.
+    pub fn system(workspace: Workspace) -> Self {
+        Self { workspace, member: None, credential: None }
+    }
+
+    /// `None` once the member has been removed.
+    pub fn person(tx: &Tx, member: MemberId) -> Result<Option<Self>> {
+        members::active(tx, member)?.map(|member| Self::of_member(tx, member)).transpose()
+    }
+
+    pub fn of_member(tx: &Tx, member: Member) -> Result<Self> {
+        Ok(Self { workspace: workspaces::get(tx, member.workspace)?, member: Some(member), credential: None })
+    }
+
+    /// Who commands act as.
+    pub fn first_owner(tx: &Tx, workspace: Workspace) -> Result<Self> {
+        let owner = members::list(tx, workspace.id)?.into_iter().find(|member| member.role == Role::Owner);
+        let owner = owner.ok_or_else(|| Error::not_found("Owner", "Add one with `helpdesk member add`."))?;
+        Ok(Self { workspace, member: Some(owner), credential: None })
+    }
+
+    pub fn through(self, credential: Credential) -> Self {
+        Self { credential: Some(credential), ..self }
+    }
+
+    pub fn member(&self) -> Result<&Member> {
+        let nobody = || Error::new(Code::Forbidden, "Only a member can do this.", "Sign in as a member.");
+        self.member.as_ref().ok_or_else(nobody)
+    }
+
+    pub fn member_id(&self) -> Option<MemberId> {
+        self.member.as_ref().map(|member| member.id)
+    }
+
+    pub fn credential_id(&self) -> Option<CredentialId> {
+        self.credential.as_ref().map(|credential| credential.id)
+    }
+
+    pub fn role(&self) -> Role {
+        self.member.as_ref().map_or(Role::Owner, |member| member.role)
+    }
+
+    pub fn tier(&self) -> Tier {
+        self.credential.as_ref().map_or(Tier::Send, |credential| credential.tier)
+    }
+
+    /// Whether the credential, if there is one, was granted `scope`. The role is a check of its own.
+    pub fn was_granted(&self, scope: Scope) -> bool {
+        self.credential.as_ref().is_none_or(|credential| credential.scopes.contains(scope))
+    }
+
+    pub fn may(&self, scope: Scope) -> bool {
+        self.was_granted(scope) && self.role() >= scope.lowest_role()
+    }
+
+    /// Whose idempotency keys and confirm tokens these are.
+    pub fn caller(&self) -> String {
+        match (&self.credential, &self.member) {
+            (Some(credential), _) => credential.id.to_string(),
+            (None, Some(member)) => member.id.to_string(),
+            (None, None) => self.workspace.id.to_string(),
+        }
+    }
+}
+
+impl From<&Actor> for Cause {
+    fn from(actor: &Actor) -> Self {
+        Self { workspace: actor.workspace.id, member: actor.member_id(), credential: actor.credential_id() }
+    }
+}

@@ -1,0 +1,137 @@
+//! A member is an account's place in one workspace.
+
+use jiff::SignedDuration;
+use rusqlite::Row;
+use serde_json::json;
+
+use super::passwords::PasswordHash;
+use super::permissions::Role;
+use super::{Actor, accounts, credentials, sessions, throttle};
+use crate::platform::clock::Time;
+use crate::platform::error::{Code, Error, Result};
+use crate::platform::events::{Event, EventKind};
+use crate::platform::id::{AccountId, MemberId, WorkspaceId};
+use crate::platform::store::Tx;
+
+macro_rules! active_members {
+    ($rest:literal) => {
+        concat!(
+            "SELECT m.id, m.workspace_id, m.account_id, m.name, a.email, m.role, m.joined_at, m.last_seen_at
+             FROM members m JOIN accounts a ON a.id = m.account_id WHERE m.removed_at IS NULL AND ",
+            $rest
+        )
+    };
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub id: MemberId,
+    pub workspace: WorkspaceId,
+    pub account: AccountId,
+    pub name: String,
+    pub email: String,
+    pub role: Role,
+    pub joined_at: Time,
+    /// In the web inbox.
+    pub last_seen_at: Option<Time>,
+}
+
+impl Member {
+    pub fn is_online(&self, now: Time) -> bool {
+        self.last_seen_at.is_some_and(|seen| now.since(seen) < SignedDuration::from_mins(5))
+    }
+}
+
+pub struct NewMember<'a> {
+    pub email: &'a str,
+    pub name: &'a str,
+    pub role: Role,
+    pub password: &'a PasswordHash,
+}
+
+pub fn active(tx: &Tx, id: MemberId) -> Result<Option<Member>> {
+    tx.first(active_members!("m.id = ?"), [id], from_row)
+}
+
+/// Oldest first.
+pub fn list(tx: &Tx, workspace: WorkspaceId) -> Result<Vec<Member>> {
+    tx.all(active_members!("m.workspace_id = ? ORDER BY m.id"), [workspace], from_row)
+}
+
+/// One person's places in all their workspaces, oldest first.
+pub fn of_account(tx: &Tx, account: AccountId) -> Result<Vec<Member>> {
+    tx.all(active_members!("m.account_id = ? ORDER BY m.id"), [account], from_row)
+}
+
+/// Finds a member of the actor's workspace by id, email or name, or the actor's own by `me`.
+pub fn find(tx: &Tx, actor: &Actor, reference: &str) -> Result<Member> {
+    let wanted = reference.trim().to_lowercase();
+    let id = if wanted == "me" { actor.member_id() } else { MemberId::parse(&wanted) };
+    let members = list(tx, actor.workspace.id)?;
+    if let Some(member) = members.iter().find(|member| Some(member.id) == id || member.email == wanted) {
+        return Ok(member.clone());
+    }
+    let mut named: Vec<_> =
+        members.into_iter().filter(|member| member.name.to_lowercase() == wanted).collect();
+    if named.len() > 1 {
+        let ids = named.iter().map(|member| member.id.to_string()).collect::<Vec<_>>().join(", ");
+        let next_step = format!("Give an email or one of these ids: {ids}.");
+        return Err(Error::new(Code::Validation, "Several members have that name.", next_step));
+    }
+    named
+        .pop()
+        .ok_or_else(|| Error::not_found("Member", "Use an id, email or full name from list_team_members."))
+}
+
+pub fn add(tx: &Tx, actor: &Actor, new: &NewMember) -> Result<Member> {
+    let name = super::checked_name("name", new.name)?;
+    let account = accounts::find_or_create(tx, new.email, new.password)?;
+    let id: Option<MemberId> = tx.first(
+        "INSERT INTO members (workspace_id, account_id, name, role, joined_at) VALUES (?, ?, ?, ?, ?)
+         ON CONFLICT DO UPDATE SET name = excluded.name, role = excluded.role, joined_at = excluded.joined_at,
+           removed_at = NULL WHERE removed_at IS NOT NULL
+         RETURNING id",
+        (actor.workspace.id, account, name, new.role, tx.now),
+        |row| row.get(0),
+    )?;
+    let Some(member) = id.map(|id| active(tx, id)).transpose()?.flatten() else {
+        return Err(Error::new(Code::Conflict, "That email already belongs to a member.", "Use another."));
+    };
+    Event::new(EventKind::MemberAdded)
+        .after(json!({"id": member.id, "role": member.role}))
+        .record(tx, actor)?;
+    Ok(member)
+}
+
+/// Ends the member's sessions and credentials for good: adding them again revives none.
+pub fn remove(tx: &Tx, actor: &Actor, member: &Member) -> Result<()> {
+    let is_other_owner = |other: &Member| other.role == Role::Owner && other.id != member.id;
+    if !list(tx, member.workspace)?.iter().any(is_other_owner) {
+        return Err(Error::new(
+            Code::Conflict,
+            "The last owner cannot be removed.",
+            "Add another owner first.",
+        ));
+    }
+    tx.execute("UPDATE members SET removed_at = ? WHERE id = ?", (tx.now, member.id))?;
+    sessions::end_all(tx, member.id)?;
+    credentials::revoke_all(tx, actor, member.id)?;
+    Event::new(EventKind::MemberRemoved)
+        .before(json!({"id": member.id, "role": member.role}))
+        .record(tx, actor)
+}
+
+/// Also signs the person out everywhere and lets them try to sign in at once.
+pub fn set_password(tx: &Tx, actor: &Actor, member: &Member, password: &PasswordHash) -> Result<()> {
+    tx.execute("UPDATE accounts SET password_hash = ? WHERE id = ?", (&password.0, member.account))?;
+    for membership in of_account(tx, member.account)? {
+        sessions::end_all(tx, membership.id)?;
+    }
+    throttle::forget(tx, &member.email)?;
+    Event::new(EventKind::PasswordChanged).after(json!({"id": member.id})).record(tx, actor)
+}
+
+fn from_row(row: &Row) -> rusqlite::Result<Member> {
+    let (id, workspace, account, name, email, role, joined_at, last_seen_at) = row.try_into()?;
+    Ok(Member { id, workspace, account, name, email, role, joined_at, last_seen_at })
+}

@@ -1,0 +1,78 @@
+//! A workspace is one team's desk. Nothing in one is visible from another.
+
+use jiff::tz::TimeZone;
+use rusqlite::Row;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::platform::error::{Code, Error, Result};
+use crate::platform::id::WorkspaceId;
+use crate::platform::store::Tx;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Workspace {
+    pub id: WorkspaceId,
+    pub name: String,
+    /// Results give it once, at their top level.
+    #[serde(skip)]
+    pub timezone: String,
+}
+
+impl Workspace {
+    pub fn zone(&self) -> TimeZone {
+        TimeZone::get(&self.timezone).unwrap_or(TimeZone::UTC)
+    }
+
+    fn from_row(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self { id: row.get(0)?, name: row.get(1)?, timezone: row.get(2)? })
+    }
+}
+
+pub fn create(tx: &Tx, name: &str, timezone: &str) -> Result<Workspace> {
+    let name = super::checked_name("workspace name", name)?;
+    let zone = TimeZone::get(timezone.trim()).ok();
+    let Some(timezone) = zone.as_ref().and_then(TimeZone::iana_name) else {
+        return Err(Error::invalid("timezone", "The time zone must be a name such as Europe/Berlin or UTC."));
+    };
+    if all(tx)?.iter().any(|other| is_named(other, &name)) {
+        let message = format!("A workspace named {name} already exists.");
+        return Err(Error::new(Code::Conflict, message, "Choose another name."));
+    }
+    let sql = "INSERT INTO workspaces (name, timezone, created_at) VALUES (?, ?, ?)";
+    get(tx, WorkspaceId(tx.insert(sql, (name, timezone, tx.now))?))
+}
+
+pub fn get(tx: &Tx, id: WorkspaceId) -> Result<Workspace> {
+    tx.first("SELECT id, name, timezone FROM workspaces WHERE id = ?", [id], Workspace::from_row)?
+        .ok_or_else(|| Error::not_found("Workspace", "Check the id."))
+}
+
+pub fn all(tx: &Tx) -> Result<Vec<Workspace>> {
+    tx.all("SELECT id, name, timezone FROM workspaces ORDER BY id", [], Workspace::from_row)
+}
+
+/// The workspace that a command means: the one named, or the only one.
+pub fn choose(tx: &Tx, name: Option<&str>) -> Result<Workspace> {
+    let workspaces = all(tx)?;
+    let names = || workspaces.iter().map(|workspace| &*workspace.name).collect::<Vec<_>>().join(", ");
+    match (workspaces.as_slice(), name) {
+        ([], _) => {
+            let next_step = "Create one with `helpdesk init`, or open the link that `helpdesk serve` prints.";
+            Err(Error::new(Code::NotFound, "There is no workspace yet.", next_step))
+        }
+        ([only], None) => Ok(only.clone()),
+        (_, None) => {
+            let next_step = format!("Pass --workspace with one of: {}.", names());
+            Err(Error::new(Code::Validation, "There are several workspaces.", next_step))
+        }
+        (_, Some(name)) => workspaces
+            .iter()
+            .find(|workspace| is_named(workspace, name))
+            .cloned()
+            .ok_or_else(|| Error::not_found("Workspace", format!("Use one of: {}.", names()))),
+    }
+}
+
+fn is_named(workspace: &Workspace, name: &str) -> bool {
+    workspace.name.to_lowercase() == name.trim().to_lowercase()
+}

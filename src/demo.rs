@@ -1,0 +1,116 @@
+//! A small outdoor shop's desk. Its history is made by the same mail intake and operations that real use goes through.
+
+mod story;
+
+use jiff::SignedDuration;
+use serde_json::json;
+
+use self::story::{Action, Story, Who};
+use crate::access::members::{self, NewMember};
+use crate::access::passwords::{self, PasswordHash};
+use crate::access::permissions::Role;
+use crate::access::{Actor, credentials, workspaces};
+use crate::channels::mail::intake;
+use crate::desk::workspaces::NewWorkspace;
+use crate::operation::Dispatcher;
+use crate::platform::secret::{Secret, random_hex};
+use crate::platform::store::Tx;
+
+const WORKSPACE: &str = "Fernhill Outdoor";
+const OWNER_EMAIL: &str = "sam@fernhill.example";
+const TOKEN_DAYS: u32 = 7;
+
+/// The ways in, made anew at each start because only their hashes are stored.
+pub struct Keys {
+    pub email: &'static str,
+    pub password: Secret,
+    pub token: Secret,
+}
+
+/// Fills the desk if it is empty. What a visitor changed stays for the next start.
+pub async fn prepare(dispatcher: &Dispatcher) -> anyhow::Result<Keys> {
+    let store = &dispatcher.platform.store;
+    let password = Secret::from(random_hex::<6>());
+    let hash = passwords::hash(&password).await?;
+    if store.read(workspaces::all).await?.is_empty() {
+        fill(dispatcher, &hash).await?;
+    }
+    let reset_password = |tx: &Tx| {
+        let system = Actor::system(workspaces::choose(tx, Some(WORKSPACE))?);
+        let owner = members::find(tx, &system, OWNER_EMAIL)?;
+        members::set_password(tx, &system, &owner, &hash)?;
+        Actor::of_member(tx, owner)
+    };
+    let owner = store.write(reset_password).await?;
+    Ok(Keys {
+        email: OWNER_EMAIL,
+        password,
+        token: create_token(dispatcher, &owner, "Demo agent", Some(TOKEN_DAYS)).await?,
+    })
+}
+
+async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Result<()> {
+    let platform = &dispatcher.platform;
+    let Story { conversations } = toml::from_str(include_str!("demo/story.toml"))?;
+    let mut minutes_ago = conversations.iter().map(|thread| thread.minutes_ago).max().unwrap_or(0);
+    platform.clock.advance(SignedDuration::from_mins(-minutes_ago));
+    let (sam, noor) = platform.store.write(|tx| hire(tx, password)).await?;
+    let token = create_token(dispatcher, &sam, "Triage agent", None).await?;
+    let agent = platform.store.read(|tx| credentials::authenticate(tx, &token)).await?;
+    let agent = agent.ok_or_else(|| anyhow::anyhow!("the demo's own token does not work"))?;
+    let system = Actor::system(sam.workspace.clone());
+
+    for (number, thread) in conversations.iter().enumerate() {
+        let mut conversation = None;
+        for (position, step) in thread.steps.iter().enumerate() {
+            let then = thread.minutes_ago - step.after;
+            platform.clock.advance(SignedDuration::from_mins(minutes_ago - then));
+            minutes_ago = then;
+            let (operation, mut input) = match &step.action {
+                Action::Mail(text) => {
+                    let raw = thread.mail(number, position, text, step.attachment.as_ref());
+                    conversation = intake::deliver(platform, &system, raw.as_bytes()).await?.conversation_id;
+                    continue;
+                }
+                Action::Update(input) => ("update_conversation", input.clone()),
+                Action::Note(content) => ("add_conversation_note", json!({"content": content})),
+                Action::Reply(content) => ("reply_to_conversation", json!({"content": content})),
+            };
+            input["conversation_id"] = json!(conversation);
+            let actor = match step.by {
+                Who::Sam => &sam,
+                Who::Noor => &noor,
+                Who::Agent => &agent,
+            };
+            dispatcher.call(actor, operation, input).await.map_err(|failure| failure.error)?;
+        }
+    }
+    platform.clock.advance(SignedDuration::from_mins(minutes_ago));
+    Ok(())
+}
+
+fn hire(tx: &Tx, password: &PasswordHash) -> crate::platform::error::Result<(Actor, Actor)> {
+    let shop = NewWorkspace {
+        name: WORKSPACE,
+        timezone: "Europe/Dublin",
+        owner_email: OWNER_EMAIL,
+        owner_name: "Sam Rivera",
+        owner_password: password,
+    };
+    let sam = Actor::of_member(tx, crate::desk::workspaces::create(tx, &shop)?)?;
+    let noor = NewMember { email: "noor@fernhill.example", name: "Noor Haddad", role: Role::Agent, password };
+    let noor = Actor::of_member(tx, members::add(tx, &sam, &noor)?)?;
+    Ok((sam, noor))
+}
+
+async fn create_token(
+    dispatcher: &Dispatcher,
+    owner: &Actor,
+    label: &str,
+    days: Option<u32>,
+) -> anyhow::Result<Secret> {
+    let input = json!({"label": label, "tier": "draft", "expires_in_days": days});
+    let created =
+        dispatcher.call(owner, "create_agent_token", input).await.map_err(|failure| failure.error)?;
+    Ok(serde_json::from_value(created.to_value()?["token"].take())?)
+}

@@ -1,0 +1,94 @@
+//! The files of a message.
+
+use rusqlite::Row;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::visibility::Visible;
+use crate::access::Actor;
+use crate::operation::Untrusted;
+use crate::platform::error::{Error, Result};
+use crate::platform::files::Staged;
+use crate::platform::id::{AttachmentId, FileId, MessageId};
+use crate::platform::store::Tx;
+use crate::platform::text::one_line;
+
+const MAX_FILENAME_CHARS: usize = 200;
+const SELECT: &str = "SELECT a.id, a.file_id, a.content_type, f.size, a.filename
+                      FROM attachments a JOIN files f ON f.id = a.file_id";
+
+#[derive(Serialize, JsonSchema)]
+pub struct Attachment {
+    pub id: AttachmentId,
+    #[serde(skip)]
+    pub file: FileId,
+    /// Always a registered type, never the sender's own text.
+    pub content_type: String,
+    pub size: i64,
+    #[serde(flatten)]
+    pub text: Untrusted<Filename>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Filename {
+    pub filename: String,
+}
+
+/// The name and type are as the sender gave them.
+pub struct NewAttachment<'a> {
+    pub filename: Option<&'a str>,
+    pub content_type: &'a str,
+    pub file: Staged<'a>,
+}
+
+pub fn add(tx: &Tx, message: MessageId, new: &NewAttachment) -> Result<i64> {
+    let filename = new.filename.map(safe_filename).filter(|name| !name.is_empty());
+    let filename = filename.unwrap_or_else(|| format!("attachment.{}", usual_extension(new.content_type)));
+    let content_type = match mime_guess::get_mime_extensions_str(new.content_type) {
+        Some(_) if new.content_type != "application/octet-stream" && !new.content_type.contains('*') => {
+            new.content_type
+        }
+        _ => mime_guess::from_path(&filename).first_raw().unwrap_or("application/octet-stream"),
+    };
+    let sql = "INSERT INTO attachments (message_id, file_id, filename, content_type) VALUES (?, ?, ?, ?)";
+    tx.insert(sql, (message, new.file.keep(tx)?, &filename, content_type))
+}
+
+pub fn of_message(tx: &Tx, message: MessageId) -> Result<Vec<Attachment>> {
+    tx.all(&format!("{SELECT} WHERE a.message_id = ? ORDER BY a.id"), [message], from_row)
+}
+
+pub fn find(tx: &Tx, actor: &Actor, id: AttachmentId) -> Result<Attachment> {
+    let visible = Visible::to(actor).and("a.id = ?", id);
+    let sql = format!(
+        "{SELECT} JOIN messages m ON m.id = a.message_id JOIN conversations c ON c.id = m.conversation_id WHERE {}",
+        visible.conditions()
+    );
+    tx.first(&sql, visible.params(), from_row)?
+        .ok_or_else(|| Error::not_found("Attachment", "Use an id from get_conversation."))
+}
+
+/// No folders, and none of the characters that reverse text to disguise an extension.
+fn safe_filename(given: &str) -> String {
+    let visible = given.replace(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), "");
+    let name = one_line(&visible.replace(['/', '\\'], "_"), usize::MAX);
+    match name.rsplit_once('.') {
+        Some((stem, extension)) if name.chars().count() > MAX_FILENAME_CHARS && extension.len() < 10 => {
+            format!("{}.{extension}", one_line(stem, MAX_FILENAME_CHARS - 10))
+        }
+        _ => one_line(&name, MAX_FILENAME_CHARS),
+    }
+}
+
+fn usual_extension(content_type: &str) -> &str {
+    let known = mime_guess::get_mime_extensions_str(content_type).unwrap_or_default();
+    let subtype = content_type.rsplit('/').next().unwrap_or_default();
+    let usual = known.iter().find(|extension| [subtype, "txt", "eml", "ics", "bin"].contains(extension));
+    let is_text = content_type.starts_with("text/") || content_type.starts_with("message/");
+    usual.or(known.first()).copied().unwrap_or(if is_text { "txt" } else { "bin" })
+}
+
+fn from_row(row: &Row) -> rusqlite::Result<Attachment> {
+    let (id, file, content_type, size, filename) = row.try_into()?;
+    Ok(Attachment { id, file, content_type, size, text: Filename { filename }.into() })
+}

@@ -1,0 +1,106 @@
+//! A conversation is one customer's request and everything said about it.
+
+pub mod assign;
+pub mod counts;
+pub mod get;
+pub mod list;
+pub mod note;
+pub mod priority;
+pub mod receive;
+pub mod reply;
+pub mod snooze;
+pub mod status;
+pub mod tag;
+pub mod timeline;
+pub mod update;
+
+use rusqlite::Row;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::priority::Priority;
+use self::status::Status;
+use super::channels::ChannelKind;
+use super::visibility::Visible;
+use crate::access::Actor;
+use crate::operation::Untrusted;
+use crate::platform::clock::Time;
+use crate::platform::error::{Error, Result};
+use crate::platform::id::{ContactId, ConversationId, MemberId};
+use crate::platform::store::Tx;
+
+const COLUMNS: &str = "c.id, c.number, c.status, c.snoozed_until, c.priority, c.assignee_id, a.name, h.kind,
+    c.contact_id, c.created_at, c.last_activity_at, c.last_customer_message_at, c.waiting_since, c.subject, c.preview";
+const COLUMN_COUNT: usize = 15;
+const TABLES: &str =
+    "conversations c JOIN channels h ON h.id = c.channel_id LEFT JOIN members a ON a.id = c.assignee_id";
+
+#[derive(Serialize, JsonSchema)]
+pub struct Conversation {
+    pub id: ConversationId,
+    /// What the team calls it: #1042.
+    pub number: i64,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snoozed_until: Option<Time>,
+    pub priority: Priority,
+    pub assignee_id: Option<MemberId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee_name: Option<String>,
+    pub channel: ChannelKind,
+    #[serde(skip)]
+    pub contact_id: Option<ContactId>,
+    pub created_at: Time,
+    pub last_activity_at: Time,
+    pub last_customer_message_at: Option<Time>,
+    /// The time of the customer's first unanswered message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_since: Option<Time>,
+    #[serde(flatten)]
+    pub text: Untrusted<ConversationText>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ConversationText {
+    pub subject: Option<String>,
+    pub last_customer_message_preview: Option<String>,
+}
+
+/// The only way to a conversation, so whoever holds one may see it.
+pub fn find(tx: &Tx, actor: &Actor, id: ConversationId) -> Result<Conversation> {
+    let visible = Visible::to(actor).and("c.id = ?", id);
+    let sql = format!("SELECT {COLUMNS} FROM {TABLES} WHERE {}", visible.conditions());
+    tx.first(&sql, visible.params(), from_row)?.ok_or_else(|| {
+        Error::not_found(
+            "Conversation",
+            "No conversation in this workspace has that id. Use one from list_conversations.",
+        )
+    })
+}
+
+/// Moves the conversation to the top of the lists.
+pub(super) fn touch(tx: &Tx, id: ConversationId) -> Result<usize> {
+    tx.execute(
+        "UPDATE conversations SET last_activity_at = ?1 WHERE id = ?2 AND last_activity_at < ?1",
+        (tx.now, id),
+    )
+}
+
+fn from_row(row: &Row) -> rusqlite::Result<Conversation> {
+    Ok(Conversation {
+        id: row.get(0)?,
+        number: row.get(1)?,
+        status: row.get(2)?,
+        snoozed_until: row.get(3)?,
+        priority: row.get(4)?,
+        assignee_id: row.get(5)?,
+        assignee_name: row.get(6)?,
+        channel: row.get(7)?,
+        contact_id: row.get(8)?,
+        created_at: row.get(9)?,
+        last_activity_at: row.get(10)?,
+        last_customer_message_at: row.get(11)?,
+        waiting_since: row.get(12)?,
+        text: ConversationText { subject: row.get(13)?, last_customer_message_preview: row.get(14)? }.into(),
+    })
+}

@@ -1,0 +1,112 @@
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Conversation;
+use crate::access::Actor;
+use crate::access::members::{self, Member};
+use crate::access::permissions::{Role, Scope, Tier};
+use crate::operation::{Class, Operation};
+use crate::platform::error::{Code, Error, Result};
+use crate::platform::events::{Event, EventKind};
+use crate::platform::id::{ConversationId, MemberId};
+use crate::platform::store::Tx;
+
+pub fn assign_conversation() -> Operation {
+    Operation::new("assign_conversation", Class::Write, run)
+        .tool(Scope::ConversationsWrite, Tier::Draft)
+        .idempotent()
+        .describe(
+            "Hands a conversation to one team member, or unassigns it. Use it when a person should own the next \
+             step. Nothing is sent to the customer.",
+        )
+}
+
+/// A member as a caller names one. Null and `none` mean nobody.
+#[derive(Deserialize)]
+pub struct Assignee(pub Option<String>);
+
+impl Assignee {
+    pub fn resolve(&self, tx: &Tx, actor: &Actor) -> Result<Option<Member>> {
+        let somebody = self.0.as_deref().filter(|reference| !reference.trim().eq_ignore_ascii_case("none"));
+        somebody.map(|reference| members::find(tx, actor, reference)).transpose()
+    }
+}
+
+impl JsonSchema for Assignee {
+    fn schema_name() -> Cow<'static, str> {
+        "Assignee".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let description = "A member's id, email or full name; me; or none for nobody.";
+        json_schema!({"type": "string", "description": description})
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Assign {
+    conversation_id: ConversationId,
+    assignee_id: Assignee,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Assigned {
+    conversation_id: ConversationId,
+    assignee_id: Option<MemberId>,
+    assignee_name: Option<String>,
+}
+
+fn run(tx: &Tx, actor: &Actor, input: Assign) -> Result<Assigned> {
+    let conversation = super::find(tx, actor, input.conversation_id)?;
+    let assignee = input.assignee_id.resolve(tx, actor)?;
+    set(tx, actor, &conversation, assignee.as_ref())?;
+    let (assignee_id, assignee_name) = assignee.map(|member| (member.id, member.name)).unzip();
+    Ok(Assigned { conversation_id: conversation.id, assignee_id, assignee_name })
+}
+
+/// Returns whether anything changed.
+pub fn set(tx: &Tx, actor: &Actor, conversation: &Conversation, assignee: Option<&Member>) -> Result<bool> {
+    if let Some(viewer) = assignee.filter(|member| member.role == Role::Viewer) {
+        let message = format!("{} is a viewer, and viewers cannot be assigned.", viewer.name);
+        return Err(Error::new(
+            Code::Validation,
+            message,
+            "Choose an owner or an agent from list_team_members.",
+        ));
+    }
+    let (id, name) = assignee.map(|member| (member.id, &member.name)).unzip();
+    if conversation.assignee_id == id {
+        return Ok(false);
+    }
+    let sql = "UPDATE conversations SET assignee_id = ?, last_activity_at = ? WHERE id = ?";
+    tx.execute(sql, (id, tx.now, conversation.id))?;
+    Event::new(EventKind::Assigned)
+        .on(conversation.id)
+        .before(json!({"id": conversation.assignee_id, "name": conversation.assignee_name}))
+        .after(json!({"id": id, "name": name}))
+        .record(tx, actor)?;
+    Ok(true)
+}
+
+/// Unassigns a leaving member's unfinished conversations, which would otherwise be in nobody's view.
+pub fn release_all(tx: &Tx, actor: &Actor, member: &Member) -> Result<()> {
+    let sql = "SELECT id FROM conversations
+               WHERE workspace_id = ? AND assignee_id = ? AND status IN ('open', 'pending', 'snoozed')";
+    for id in tx.all(sql, (member.workspace, member.id), |row| row.get(0))? {
+        set(tx, actor, &super::find(tx, actor, id)?, None)?;
+    }
+    Ok(())
+}
+
+/// Unassigns a conversation that comes back to life after its assignee has left.
+pub(super) fn release_if_gone(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<()> {
+    if let Some(assignee) = conversation.assignee_id
+        && members::active(tx, assignee)?.is_none()
+    {
+        set(tx, actor, conversation, None)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,29 @@
+//! How many conversations there are in each state, from counters that triggers keep.
+
+use super::status::Status;
+use crate::access::Actor;
+use crate::desk::visibility::Visible;
+use crate::platform::error::Result;
+use crate::platform::id::MemberId;
+use crate::platform::store::Tx;
+
+pub struct Counts(Vec<(Status, Option<MemberId>, i64)>);
+
+impl Counts {
+    pub fn read(tx: &Tx, actor: &Actor) -> Result<Self> {
+        let visible = Visible::to(actor);
+        let sql = format!(
+            "SELECT status, nullif(assignee_id, 0), count FROM conversation_counts c WHERE {}",
+            visible.conditions()
+        );
+        tx.all(&sql, visible.params(), |row| row.try_into()).map(Self)
+    }
+
+    pub fn total(&self, include: impl Fn(Status, Option<MemberId>) -> bool) -> i64 {
+        self.0
+            .iter()
+            .filter(|(status, assignee, _)| include(*status, *assignee))
+            .map(|(.., count)| count)
+            .sum()
+    }
+}

@@ -1,0 +1,63 @@
+//! The changes to a conversation, read from the event log and put into words.
+
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::desk::messages::attribution;
+use crate::platform::clock::Time;
+use crate::platform::error::Result;
+use crate::platform::events::EventKind;
+use crate::platform::id::ConversationId;
+use crate::platform::store::Tx;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Change {
+    pub at: Time,
+    pub change: String,
+    /// Null when a timer or the customer's message caused it.
+    pub by: Option<String>,
+}
+
+/// The latest `limit` changes within a time, oldest first.
+pub fn between(
+    tx: &Tx,
+    conversation: ConversationId,
+    times: Range<Time>,
+    limit: usize,
+) -> Result<Vec<Change>> {
+    let mut changes = tx.all(
+        "SELECT e.created_at, e.kind, coalesce(e.before, 'null'), coalesce(e.after, 'null'), m.name, k.label
+         FROM events e LEFT JOIN members m ON m.id = e.member_id LEFT JOIN credentials k ON k.id = e.credential_id
+         WHERE e.conversation_id = ? AND e.kind GLOB 'conversation.*' AND e.kind <> 'conversation.created'
+           AND e.created_at >= ? AND e.created_at < ?
+         ORDER BY e.created_at DESC, e.id DESC LIMIT ?",
+        (conversation, times.start, times.end, limit as i64),
+        |row| {
+            let (member, credential): (Option<String>, Option<String>) = (row.get(4)?, row.get(5)?);
+            let by = member.map(|member| attribution(&member, credential.as_deref()));
+            Ok(Change { at: row.get(0)?, change: describe(row.get(1)?, &row.get(2)?, &row.get(3)?), by })
+        },
+    )?;
+    changes.reverse();
+    Ok(changes)
+}
+
+fn describe(kind: EventKind, before: &Value, after: &Value) -> String {
+    let value = ["status", "priority", "name"].into_iter().find_map(|field| after[field].as_str());
+    match (kind, value) {
+        (EventKind::StatusChanged, Some("open")) => "Reopened".to_owned(),
+        (EventKind::StatusChanged, Some("resolved")) => "Resolved".to_owned(),
+        (EventKind::StatusChanged, Some("snoozed")) => "Snoozed".to_owned(),
+        (EventKind::StatusChanged, Some(status)) => format!("Marked as {status}"),
+        (EventKind::PriorityChanged, Some("none")) => "Priority cleared".to_owned(),
+        (EventKind::PriorityChanged, Some(priority)) => format!("Priority set to {priority}"),
+        (EventKind::Assigned, Some(name)) => format!("Assigned to {name}"),
+        (EventKind::Assigned, None) => "Unassigned".to_owned(),
+        (EventKind::Tagged, Some(name)) => format!("Tag {name} added"),
+        (EventKind::Untagged, _) => format!("Tag {} removed", before["name"].as_str().unwrap_or_default()),
+        (kind, _) => kind.to_string(),
+    }
+}

@@ -1,0 +1,76 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::assign::{self, Assignee};
+use super::priority::{self, Priority};
+use super::snooze::wake_time;
+use super::status::{self, Status};
+use super::tag::{MAX_TAGS, Retagging, Tagged};
+use crate::access::Actor;
+use crate::access::permissions::{Scope, Tier};
+use crate::operation::{Class, Operation};
+use crate::platform::error::{Error, Result};
+use crate::platform::id::ConversationId;
+use crate::platform::store::Tx;
+
+pub fn update_conversation() -> Operation {
+    Operation::new("update_conversation", Class::Write, update)
+        .tool(Scope::ConversationsWrite, Tier::Draft)
+        .idempotent()
+        .describe(
+            "Triages a conversation in one call: any of status, priority, assignee and tags. Either every change \
+             is made or none is, and what you leave out stays as it is. Nothing is sent to the customer.",
+        )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Update {
+    conversation_id: ConversationId,
+    /// pending means waiting for the customer. Their next message reopens any of these.
+    status: Option<Status>,
+    /// Snoozes until an ISO 8601 time, tomorrow_morning or next_week (9:00 in the workspace's time zone).
+    #[schemars(length(max = 100))]
+    snooze_until: Option<String>,
+    priority: Option<Priority>,
+    #[serde(default, deserialize_with = "even_if_null")]
+    #[schemars(skip_serializing_if = "Option::is_none")]
+    assignee: Option<Assignee>,
+    /// Tag names or ids. A name that no tag has is created.
+    #[schemars(length(max = MAX_TAGS))]
+    add_tags: Option<Vec<String>>,
+    #[schemars(length(max = MAX_TAGS))]
+    remove_tags: Option<Vec<String>>,
+}
+
+fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Assignee>, D::Error> {
+    Assignee::deserialize(deserializer).map(Some)
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Updated {
+    conversation: Tagged,
+    changed: bool,
+}
+
+fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Updated> {
+    let current = || super::find(tx, actor, input.conversation_id);
+    let conversation = current()?;
+    let until = input.snooze_until.map(|text| wake_time(tx, actor, "snooze_until", &text)).transpose()?;
+    let status = input.status.or(until.map(|_| Status::Snoozed));
+    if until.is_some() && status != Some(Status::Snoozed) {
+        return Err(Error::invalid("snooze_until", "`snooze_until` goes only with the status snoozed."));
+    }
+
+    let mut changed =
+        Retagging::new(tx, actor, input.add_tags, input.remove_tags)?.apply(tx, actor, &conversation)?;
+    if let Some(priority) = input.priority {
+        changed |= priority::set(tx, actor, &conversation, priority)?;
+    }
+    if let Some(assignee) = input.assignee {
+        changed |= assign::set(tx, actor, &conversation, assignee.resolve(tx, actor)?.as_ref())?;
+    }
+    if let Some(status) = status {
+        changed |= status::set(tx, actor, &current()?, status, until)?;
+    }
+    Ok(Updated { conversation: Tagged::new(tx, current()?)?, changed })
+}

@@ -1,0 +1,184 @@
+//! What is said in a conversation: a customer's message, a reply or a note.
+
+pub mod shown;
+
+use rusqlite::Row;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::attachments::{self, Attachment};
+use super::visibility::Visible;
+use crate::access::Actor;
+use crate::access::permissions::Tier;
+use crate::platform::clock::Time;
+use crate::platform::error::{Error, Result};
+use crate::platform::id::{ConversationId, FileId, MemberId, MessageId};
+use crate::platform::store::Tx;
+use crate::platform::words::words;
+
+/// The longest reply or note.
+pub const MAX_CONTENT_CHARS: usize = 50_000;
+
+const SELECT: &str = "
+    SELECT m.id, m.kind, m.created_at, m.member_id, a.name, k.label, k.tier, m.delivery, m.delivery_reason,
+      m.automatic, m.original_id, m.from_email, m.from_name, m.content, m.quoted_text
+    FROM messages m LEFT JOIN members a ON a.id = m.member_id LEFT JOIN credentials k ON k.id = m.credential_id";
+
+words! {
+    pub enum MessageKind {
+        Incoming = "incoming",
+        Reply = "reply",
+        Note = "note",
+    }
+}
+
+words! {
+    /// Which kind of machine wrote an incoming message.
+    pub enum Automatic {
+        Bounce = "bounce",
+        AutoReply = "auto_reply",
+    }
+}
+
+words! {
+    pub enum DeliveryStatus {
+        Failed = "failed",
+    }
+}
+
+pub struct Message {
+    pub id: MessageId,
+    pub kind: MessageKind,
+    pub created_at: Time,
+    pub author: Option<Author>,
+    pub agent_token: Option<AgentToken>,
+    pub delivery: Option<Delivery>,
+    pub automatic: Option<Automatic>,
+    pub original: Option<FileId>,
+    pub from_email: Option<String>,
+    pub from_name: Option<String>,
+    pub content: String,
+    pub quoted_text: Option<String>,
+    pub attachments: Vec<Attachment>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Author {
+    pub member_id: MemberId,
+    pub name: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct AgentToken {
+    pub label: String,
+    pub tier: Tier,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Delivery {
+    pub status: DeliveryStatus,
+    pub reason: Option<String>,
+}
+
+/// A place among a conversation's messages, which are ordered by time and then by id.
+#[derive(Clone, Copy)]
+pub struct Position(pub Time, pub MessageId);
+
+impl Position {
+    pub const END: Self = Self(Time::MAX, MessageId(0));
+}
+
+impl Message {
+    pub fn position(&self) -> Position {
+        Position(self.created_at, self.id)
+    }
+
+    /// `None` unless a member wrote it.
+    pub fn attribution(&self) -> Option<String> {
+        let credential = self.agent_token.as_ref().map(|token| &*token.label);
+        self.author.as_ref().map(|author| attribution(&author.name, credential))
+    }
+}
+
+/// "Sam" for a person, and "Sam via Triage agent" for a credential.
+pub fn attribution(member: &str, credential: Option<&str>) -> String {
+    credential.map_or_else(|| member.to_owned(), |label| format!("{member} via {label}"))
+}
+
+/// Stores what a member wrote, and moves the conversation up the list.
+pub(super) fn write(
+    tx: &Tx,
+    actor: &Actor,
+    conversation: ConversationId,
+    kind: MessageKind,
+    content: &str,
+) -> Result<MessageId> {
+    let id = tx.insert(
+        "INSERT INTO messages (conversation_id, kind, member_id, credential_id, content, created_at)
+         VALUES (?, ?, ?, ?, ?, ?)",
+        (
+            conversation,
+            kind,
+            actor.member()?.id,
+            actor.credential_id(),
+            content.replace("\r\n", "\n"),
+            tx.now,
+        ),
+    )?;
+    super::conversations::touch(tx, conversation)?;
+    Ok(MessageId(id))
+}
+
+/// Up to `limit` messages before a position, oldest first, and whether there are older ones still.
+pub fn before(
+    tx: &Tx,
+    conversation: ConversationId,
+    end: Position,
+    limit: usize,
+) -> Result<(Vec<Message>, bool)> {
+    let sql = format!(
+        "{SELECT} WHERE m.conversation_id = ? AND (m.created_at, m.id) < (?, ?)
+         ORDER BY m.created_at DESC, m.id DESC LIMIT ?"
+    );
+    let newest_first = tx.all(&sql, (conversation, end.0, end.1, limit as i64 + 1), from_row)?;
+    let has_more = newest_first.len() > limit;
+    let page = newest_first.into_iter().take(limit).rev().map(|message| with_attachments(tx, message));
+    Ok((page.collect::<Result<_>>()?, has_more))
+}
+
+/// With a `conversation`, only a message of that one is found.
+pub fn find(tx: &Tx, actor: &Actor, id: MessageId, conversation: Option<ConversationId>) -> Result<Message> {
+    let visible = Visible::to(actor).and("m.id = ?", id).and_if("c.id = ?", conversation);
+    let sql =
+        format!("{SELECT} JOIN conversations c ON c.id = m.conversation_id WHERE {}", visible.conditions());
+    let found = tx.first(&sql, visible.params(), from_row)?;
+    with_attachments(
+        tx,
+        found.ok_or_else(|| Error::not_found("Message", "Use the id of a message in this conversation."))?,
+    )
+}
+
+fn with_attachments(tx: &Tx, message: Message) -> Result<Message> {
+    Ok(Message { attachments: attachments::of_message(tx, message.id)?, ..message })
+}
+
+fn from_row(row: &Row) -> rusqlite::Result<Message> {
+    let author = Option::zip(row.get(3)?, row.get(4)?).map(|(member_id, name)| Author { member_id, name });
+    let agent_token = Option::zip(row.get(5)?, row.get(6)?).map(|(label, tier)| AgentToken { label, tier });
+    let reason = row.get(8)?;
+    Ok(Message {
+        id: row.get(0)?,
+        kind: row.get(1)?,
+        created_at: row.get(2)?,
+        author,
+        agent_token,
+        delivery: row.get::<_, Option<_>>(7)?.map(|status| Delivery { status, reason }),
+        automatic: row.get(9)?,
+        original: row.get(10)?,
+        from_email: row.get(11)?,
+        from_name: row.get(12)?,
+        content: row.get(13)?,
+        quoted_text: row.get(14)?,
+        attachments: Vec::new(),
+    })
+}

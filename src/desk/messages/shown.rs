@@ -1,0 +1,176 @@
+//! A message as results show it: marked by who wrote it, and cut to the room there is.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{AgentToken, Author, Automatic, Delivery, Message, MessageKind};
+use crate::desk::attachments::Attachment;
+use crate::operation::Untrusted;
+use crate::platform::clock::Time;
+use crate::platform::id::MessageId;
+use crate::platform::text::{json_len, json_prefix};
+use crate::platform::words::words;
+
+/// Upper bounds on the JSON around the free text.
+const MESSAGE_FRAME_BYTES: usize = 330;
+const ATTACHMENT_FRAME_BYTES: usize = 120;
+const CUT_NOTICE_BYTES: usize = 180;
+
+words! {
+    pub enum SenderType {
+        Contact = "contact",
+        Member = "member",
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ShownMessage {
+    pub id: MessageId,
+    sender_type: SenderType,
+    is_private: bool,
+    pub created_at: Time,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    author: Option<Author>,
+    /// A model wrote this, not the member it acts for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    written_by_agent_token: Option<AgentToken>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    automatic: Option<Automatic>,
+    #[serde(flatten)]
+    body: Body,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    attachments: Vec<Attachment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delivery: Option<Delivery>,
+    /// Present when something was left out, with how to read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Body {
+    Team(Text),
+    Outside(Untrusted<Text>),
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Text {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from_email: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from_name: Option<String>,
+    content: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    quoted_text: Option<String>,
+}
+
+/// The part of a message that is yet to be shown. Its text runs through `content`, then `quoted_text`.
+pub struct Excerpt {
+    message: Message,
+    chars_skipped: usize,
+    attachments_skipped: usize,
+    is_cut: bool,
+}
+
+impl Excerpt {
+    pub fn new(mut message: Message, include_quoted: bool) -> Self {
+        message.quoted_text.take_if(|_| !include_quoted);
+        Self { message, chars_skipped: 0, attachments_skipped: 0, is_cut: false }
+    }
+
+    pub fn skip(mut self, chars: usize, attachments: usize) -> Self {
+        let mut left = chars;
+        for text in self.texts() {
+            let skipped = text.chars().take(left).count();
+            *text = text.chars().skip(skipped).collect();
+            left -= skipped;
+        }
+        self.message.attachments.drain(..attachments.min(self.message.attachments.len()));
+        Self { chars_skipped: chars, attachments_skipped: attachments, ..self }
+    }
+
+    /// An upper bound on its size as JSON.
+    pub fn bytes(&self) -> usize {
+        let Message { author, agent_token, delivery, from_email, from_name, content, quoted_text, .. } =
+            &self.message;
+        let texts = [
+            author.as_ref().map(|author| &author.name),
+            agent_token.as_ref().map(|token| &token.label),
+            delivery.as_ref().and_then(|delivery| delivery.reason.as_ref()),
+            from_email.as_ref(),
+            from_name.as_ref(),
+            quoted_text.as_ref(),
+            Some(content),
+        ];
+        MESSAGE_FRAME_BYTES
+            + if self.is_cut { CUT_NOTICE_BYTES } else { 0 }
+            + texts.into_iter().flatten().map(|text| json_len(text)).sum::<usize>()
+            + self.message.attachments.iter().map(attachment_bytes).sum::<usize>()
+    }
+
+    pub fn cut_text(mut self, max_bytes: usize) -> Self {
+        let (mut room, mut is_cut) = (max_bytes, false);
+        for text in self.texts() {
+            let kept = json_prefix(text, room).len();
+            is_cut |= kept < text.len();
+            text.truncate(kept);
+            room = if is_cut { 0 } else { room - json_len(text) };
+        }
+        Self { is_cut: self.is_cut || is_cut, ..self }
+    }
+
+    /// Attachments may take up to half of the room, and the text gets the rest.
+    pub fn cut_to_fit(mut self, max_bytes: usize) -> Self {
+        let mut used = 0;
+        let over = self.message.attachments.iter().map(attachment_bytes).position(|bytes| {
+            used += bytes;
+            used > max_bytes / 2
+        });
+        self.message.attachments.truncate(over.unwrap_or(usize::MAX));
+        self.is_cut = true;
+        let text_bytes: usize = self.texts().map(|text| json_len(text)).sum();
+        let room = max_bytes.saturating_sub(self.bytes() - text_bytes);
+        self.cut_text(room)
+    }
+
+    pub fn show(mut self) -> ShownMessage {
+        let truncated = self.is_cut.then(|| {
+            let offset = self.chars_skipped + self.texts().map(|text| text.chars().count()).sum::<usize>();
+            let attachment_offset = self.attachments_skipped + self.message.attachments.len();
+            format!(
+                "For the rest, repeat this call with detail full, message_id {}, offset {offset} and \
+                 attachment_offset {attachment_offset}.",
+                self.message.id
+            )
+        });
+        let message = self.message;
+        let (from_email, from_name) = (message.from_email, message.from_name);
+        let text = Text { from_email, from_name, content: message.content, quoted_text: message.quoted_text };
+        ShownMessage {
+            id: message.id,
+            sender_type: if message.kind == MessageKind::Incoming {
+                SenderType::Contact
+            } else {
+                SenderType::Member
+            },
+            is_private: message.kind == MessageKind::Note,
+            created_at: message.created_at,
+            body: if message.author.is_some() { Body::Team(text) } else { Body::Outside(text.into()) },
+            author: message.author,
+            written_by_agent_token: message.agent_token,
+            automatic: message.automatic,
+            attachments: message.attachments,
+            delivery: message.delivery,
+            truncated,
+        }
+    }
+
+    fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        [&mut self.message.content].into_iter().chain(&mut self.message.quoted_text)
+    }
+}
+
+fn attachment_bytes(attachment: &Attachment) -> usize {
+    ATTACHMENT_FRAME_BYTES + attachment.content_type.len() + json_len(&attachment.text.filename)
+}

@@ -1,0 +1,83 @@
+//! The workspace's members, as results show them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::paging::{PageNumber, Paging};
+use crate::access::Actor;
+use crate::access::members::{self, Member};
+use crate::access::permissions::{Role, Scope, Tier};
+use crate::operation::{Class, Operation};
+use crate::platform::clock::Time;
+use crate::platform::error::{Error, Result};
+use crate::platform::id::MemberId;
+use crate::platform::store::Tx;
+use crate::platform::words::words;
+
+pub fn list_team_members() -> Operation {
+    Operation::new("list_team_members", Class::Read, list).tool(Scope::SettingsRead, Tier::Read).describe(
+        "Lists the team, 50 to a page, with the member_id that other tools take. Use it to choose an assignee: \
+         owners and agents can be assigned, viewers cannot.",
+    )
+}
+
+words! {
+    pub enum RoleFilter {
+        Owner = "owner",
+        Agent = "agent",
+        Viewer = "viewer",
+        All = "all",
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ListTeamMembers {
+    role: Option<RoleFilter>,
+    page: Option<PageNumber>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TeamMember {
+    member_id: MemberId,
+    name: String,
+    email: String,
+    role: Role,
+    /// `online` while the member has used the web inbox in the last five minutes, else `offline`.
+    availability: &'static str,
+    /// Null: the inbox draws initials.
+    avatar_url: Option<String>,
+    joined_at: Time,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Team {
+    members: Vec<TeamMember>,
+    total: usize,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+fn list(tx: &Tx, actor: &Actor, input: ListTeamMembers) -> Result<Team> {
+    let role = input.role.and_then(|filter| filter.as_str().parse::<Role>().ok());
+    let mut team = members::list(tx, actor.workspace.id)?;
+    team.retain(|member| role.is_none_or(|role| member.role == role));
+    let total = team.len();
+    let (members, paging) = input.page.unwrap_or_default().read(|limit, offset| {
+        let page = team.into_iter().skip(offset as usize).take(limit as usize);
+        Ok::<_, Error>(page.map(|member| TeamMember::at(tx.now, member)).collect())
+    })?;
+    Ok(Team { members, total, paging })
+}
+
+impl TeamMember {
+    pub fn at(now: Time, member: Member) -> Self {
+        let availability = if member.is_online(now) { "online" } else { "offline" };
+        let Member { id, name, email, role, joined_at, .. } = member;
+        Self { member_id: id, name, email, role, availability, avatar_url: None, joined_at }
+    }
+}
+
+pub fn remove(tx: &Tx, actor: &Actor, member: &Member) -> Result<()> {
+    members::remove(tx, actor, member)?;
+    super::conversations::assign::release_all(tx, actor, member)
+}

@@ -1,0 +1,128 @@
+//! Agent tokens, which only people can make, see and revoke.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::access::credentials::{self, Credential, Grant};
+use crate::access::permissions::{Role, Scope, Scopes, Tier};
+use crate::access::{Actor, members};
+use crate::operation::{Class, Nothing, Operation};
+use crate::platform::clock::{Time, days};
+use crate::platform::error::{Code, Error, Result};
+use crate::platform::id::{CredentialId, MemberId};
+use crate::platform::secret::Secret;
+use crate::platform::store::Tx;
+use crate::platform::text::{nearest, one_line};
+
+pub fn list_agent_tokens() -> Operation {
+    Operation::new("list_agent_tokens", Class::Read, list)
+        .for_people(Role::Viewer)
+        .describe("Lists your agent tokens, or everyone's if you are an owner. Never shows a token itself.")
+}
+
+pub fn create_agent_token() -> Operation {
+    Operation::new("create_agent_token", Class::Sensitive, create)
+        .for_people(Role::Viewer)
+        .never_replaying(&["token"])
+        .describe("Creates an agent token, and shows it this once.")
+}
+
+pub fn revoke_credential() -> Operation {
+    Operation::new("revoke_credential", Class::Sensitive, revoke)
+        .for_people(Role::Viewer)
+        .describe("Ends one of your credentials, or anyone's if you are an owner. Its next call is refused.")
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct CredentialSummary {
+    id: CredentialId,
+    label: String,
+    tier: Tier,
+    scopes: Vec<Scope>,
+    member_id: MemberId,
+    member_name: String,
+    created_at: Time,
+    expires_at: Option<Time>,
+    last_used_at: Option<Time>,
+}
+
+impl From<Credential> for CredentialSummary {
+    fn from(credential: Credential) -> Self {
+        let Credential { id, member, member_name, label, tier, scopes, created_at, expires_at, last_used_at } =
+            credential;
+        let scopes = scopes.iter().collect();
+        Self { id, label, tier, scopes, member_id: member, member_name, created_at, expires_at, last_used_at }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Credentials {
+    credentials: Vec<CredentialSummary>,
+}
+
+fn list(tx: &Tx, actor: &Actor, _: Nothing) -> Result<Credentials> {
+    Ok(Credentials { credentials: credentials::list(tx, actor)?.into_iter().map(Into::into).collect() })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct CreateToken {
+    /// Shown beside everything that the token does.
+    label: String,
+    tier: Tier,
+    /// Scope names, or `all`. By default: conversations, contacts, knowledge, metrics and settings.
+    #[schemars(length(max = 100))]
+    scopes: Option<Vec<String>>,
+    /// Who the token acts for: an id, email or name. Only an owner can name someone else.
+    member: Option<String>,
+    #[schemars(range(min = 1, max = 3650))]
+    expires_in_days: Option<i64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CreatedToken {
+    credential: CredentialSummary,
+    token: Secret,
+}
+
+fn create(tx: &Tx, actor: &Actor, input: CreateToken) -> Result<CreatedToken> {
+    let member = members::find(tx, actor, input.member.as_deref().unwrap_or("me"))?;
+    if actor.role() != Role::Owner && actor.member_id() != Some(member.id) {
+        let message = "Only an owner can create a token for someone else.";
+        return Err(Error::new(Code::Forbidden, message, "Create one for yourself, or ask an owner."));
+    }
+    let scopes = match input.scopes.as_deref() {
+        None | Some([]) => Scopes::everyday(member.role, input.tier),
+        Some(names) => named_scopes(names, member.role)?,
+    };
+    let expires_at = input.expires_in_days.map(|count| tx.now + days(count));
+    let grant = Grant { member: &member, label: &input.label, tier: input.tier, scopes, expires_at };
+    let (credential, token) = credentials::create_token(tx, actor, &grant)?;
+    Ok(CreatedToken { credential: credential.into(), token })
+}
+
+fn named_scopes(names: &[String], role: Role) -> Result<Scopes> {
+    let mut scopes = Vec::new();
+    for name in names.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty()) {
+        match name.parse() {
+            Ok(scope) => scopes.push(scope),
+            Err(_) if name == "all" => scopes.extend(Scopes::allowed_for(role).iter()),
+            Err(_) => {
+                let meant = nearest(name, Scope::ALL.iter().map(|scope| scope.as_str())).unwrap_or_default();
+                let unknown =
+                    Error::invalid("scopes", format!("There is no scope named `{}`.", one_line(name, 64)));
+                return Err(unknown.with_next_step(format!("Did you mean `{meant}`?")));
+            }
+        }
+    }
+    Ok(scopes.into_iter().collect())
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct OneCredential {
+    credential_id: CredentialId,
+}
+
+fn revoke(tx: &Tx, actor: &Actor, input: OneCredential) -> Result<OneCredential> {
+    credentials::revoke(tx, actor, credentials::find(tx, actor, input.credential_id)?.id)?;
+    Ok(input)
+}

@@ -1,0 +1,45 @@
+//! The one rule for which conversations an actor sees. Every query on conversations starts from it.
+
+use rusqlite::{Params, ToSql, params_from_iter};
+
+use crate::access::Actor;
+
+/// A `WHERE` clause on a table with the alias `c`, and the values for its placeholders.
+pub struct Visible {
+    conditions: String,
+    values: Vec<Box<dyn ToSql>>,
+}
+
+impl Visible {
+    pub fn to(actor: &Actor) -> Self {
+        Self { conditions: "c.workspace_id = ?".to_owned(), values: vec![Box::new(actor.workspace.id)] }
+    }
+
+    /// `condition` is fixed text with one placeholder, so that no caller's text ever becomes SQL.
+    pub fn and(self, condition: &'static str, value: impl ToSql + 'static) -> Self {
+        self.and_that(condition).bind(value)
+    }
+
+    pub fn and_if(self, condition: &'static str, value: Option<impl ToSql + 'static>) -> Self {
+        value.into_iter().fold(self, |visible, value| visible.and(condition, value))
+    }
+
+    pub fn and_that(mut self, condition: &'static str) -> Self {
+        self.conditions.extend([" AND ", condition]);
+        self
+    }
+
+    /// Adds the value of a placeholder that follows the clause.
+    pub fn bind(mut self, value: impl ToSql + 'static) -> Self {
+        self.values.push(Box::new(value));
+        self
+    }
+
+    pub fn conditions(&self) -> &str {
+        &self.conditions
+    }
+
+    pub fn params(&self) -> impl Params {
+        params_from_iter(&self.values)
+    }
+}

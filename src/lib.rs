@@ -1,0 +1,20 @@
+//! A support desk in one executable. `docs/architecture.md` explains the layers, listed here from the top.
+
+pub mod cli;
+pub mod demo;
+pub mod server;
+
+pub mod mcp;
+pub mod web;
+
+pub mod catalogue;
+
+pub mod channels;
+
+pub mod desk;
+
+pub mod operation;
+
+pub mod access;
+
+pub mod platform;

@@ -1,0 +1,178 @@
+//! The one way to call an operation: permission, validation, rate limit, idempotency, confirmation, then the
+//! work and its audit in a single transaction, which the store holds to a deadline.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::rate_limit::RateLimiter;
+use super::{Class, Operation, Work, confirmation, idempotency, validation};
+use crate::access::Actor;
+use crate::platform::Platform;
+use crate::platform::error::{Code, Error, Failure, Result};
+use crate::platform::events::{Cursor, Event, EventKind};
+use crate::platform::secret::{Hash, Secret, request_id, sha256};
+use crate::platform::store::Tx;
+use crate::platform::text::{nearest, one_line};
+
+pub struct Dispatcher {
+    pub platform: Arc<Platform>,
+    operations: Vec<Operation>,
+    positions: HashMap<&'static str, usize>,
+    rate_limiter: RateLimiter,
+}
+
+/// Everything that an operation can reach while it runs.
+pub struct Call<'a> {
+    pub tx: &'a Tx<'a>,
+    pub actor: &'a Actor,
+    pub dispatcher: &'a Dispatcher,
+}
+
+/// What a caller means to do. Idempotency keys and confirm tokens are bound to it.
+pub(super) struct Intent<'a> {
+    pub caller: String,
+    pub operation: &'a Operation,
+    input: Value,
+}
+
+impl Dispatcher {
+    pub fn new(platform: Arc<Platform>, operations: Vec<Operation>) -> Self {
+        let positions =
+            operations.iter().enumerate().map(|(index, operation)| (operation.name, index)).collect();
+        Self { platform, operations, positions, rate_limiter: RateLimiter::default() }
+    }
+
+    pub fn operations(&self) -> &[Operation] {
+        &self.operations
+    }
+
+    /// The tools that `actor` can call, in the catalogue's order.
+    pub fn tools_for<'a>(&'a self, actor: &'a Actor) -> impl Iterator<Item = &'a Operation> {
+        self.operations.iter().filter(|operation| operation.is_tool() && operation.permit(actor).is_ok())
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Operation> {
+        self.positions.get(name).map(|position| &self.operations[*position])
+    }
+
+    /// Says that there is no operation `name`, and which of those open to `actor` is nearest.
+    pub fn unknown(&self, actor: &Actor, name: &str) -> Error {
+        let permitted = self.operations.iter().filter(|operation| operation.permit(actor).is_ok());
+        let meant = nearest(name, permitted.map(|operation| operation.name)).unwrap_or_default();
+        let message = format!("There is no operation named `{}`.", one_line(name, 64));
+        Error::new(Code::NotFound, message, format!("Did you mean `{meant}`?"))
+    }
+
+    pub async fn call(&self, actor: &Actor, name: &str, input: Value) -> Result<Json, Failure> {
+        let request_id = request_id();
+        let operation = self.find(name).ok_or_else(|| self.unknown(actor, name))?;
+        let result = self.dispatch(actor, operation, input, &request_id).await;
+        let outcome = result.as_ref().map_or_else(|error| error.code.as_str(), |_| "ok");
+        tracing::debug!(request_id, operation = operation.name, caller = actor.caller(), outcome);
+        result
+            .and_then(|json| json.with("timezone", &actor.workspace.timezone))
+            .map_err(|error| Failure::new(error, request_id))
+    }
+
+    async fn dispatch(
+        &self,
+        actor: &Actor,
+        operation: &Operation,
+        input: Value,
+        request_id: &str,
+    ) -> Result<Json> {
+        operation.permit(actor)?;
+
+        let mut input = if input.is_null() { json!({}) } else { input };
+        validation::conform(operation.input_schema(), &mut input, "")?;
+        let key = take_text(&mut input, idempotency::INPUT);
+        let confirm_token = take_text(&mut input, confirmation::INPUT).map(Secret::from);
+        let preview = operation.preview.as_ref().filter(|_| confirm_token.is_none());
+        let work = preview.unwrap_or(&operation.handler)(&input)?;
+
+        let Platform { store, config, clock, .. } = &*self.platform;
+        if let Some(bucket) =
+            operation.bucket.filter(|_| config.rate_limits.enabled && actor.credential.is_some())
+        {
+            self.rate_limiter.admit(actor.workspace.id, bucket, clock.now())?;
+        }
+        if operation.class == Class::Read {
+            return store.read(|tx| work(&Call { tx, actor, dispatcher: self })).await;
+        }
+
+        let intent = Intent { caller: actor.caller(), operation, input };
+        let change = |tx: &Tx| {
+            let call = Call { tx, actor, dispatcher: self };
+            if let Some(key) = &key
+                && let Some(first_result) = idempotency::replay(tx, &intent, key)?
+            {
+                return Ok(first_result);
+            }
+            if preview.is_some() {
+                return confirmation::offer(tx, &intent, &work(&call)?);
+            }
+            if let Some(token) = &confirm_token {
+                confirmation::spend(tx, &intent, token)?;
+            }
+            let result = audited(&call, operation, request_id, work)?.with("success", true)?;
+            if let Some(key) = &key {
+                idempotency::remember(tx, &intent, key, &result)?;
+            }
+            Ok(result)
+        };
+        store.write(change).await
+    }
+}
+
+/// Ties the events of `work` to this call, and sees to it that no change goes without one.
+fn audited(call: &Call, operation: &Operation, request_id: &str, work: Work) -> Result<Json> {
+    let Call { tx, actor, .. } = *call;
+    let (start, rows_before) = (Cursor::at_end(tx)?, tx.rows_changed());
+    let result = work(call)?;
+    if tx.rows_changed() > rows_before && start.attribute_rest(tx, operation.name, request_id)? == 0 {
+        Event::new(EventKind::OperationCalled).record(tx, actor)?;
+        start.attribute_rest(tx, operation.name, request_id)?;
+    }
+    Ok(result)
+}
+
+/// Some clients fill every optional input with an empty string, which must not count as a key or a token.
+fn take_text(input: &mut Value, name: &str) -> Option<String> {
+    let value = input.as_object_mut()?.remove(name)?;
+    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+impl Intent<'_> {
+    pub fn input_hash(&self) -> Hash {
+        let mut canonical = self.input.clone();
+        canonical.sort_all_objects();
+        sha256(canonical.to_string().as_bytes())
+    }
+}
+
+/// A result: one compact JSON object, kept as text because text is what every interface sends.
+#[derive(Debug)]
+pub struct Json(String);
+
+impl Json {
+    pub(super) fn of(output: &impl Serialize) -> Result<Self> {
+        Ok(Self(serde_json::to_string(output)?))
+    }
+
+    pub(super) fn with(mut self, field: &str, value: impl Serialize) -> Result<Self> {
+        self.0.pop();
+        let separator = if self.0.len() > 1 { "," } else { "" };
+        Ok(Self(self.0 + &format!("{separator}\"{field}\":{}}}", serde_json::to_string(&value)?)))
+    }
+
+    pub fn into_string(self) -> String {
+        self.0
+    }
+
+    pub fn to_value(&self) -> Result<Value> {
+        Ok(serde_json::from_str(&self.0)?)
+    }
+}

@@ -1,0 +1,47 @@
+//! The one rule for who may call what.
+
+use serde_json::json;
+
+use super::{Audience, Operation};
+use crate::access::Actor;
+use crate::access::permissions::{Role, Scope};
+use crate::platform::error::{Code, Error, Result};
+
+impl Operation {
+    pub fn permit(&self, actor: &Actor) -> Result<()> {
+        let name = self.name;
+        match self.audience {
+            Audience::People(_) if actor.credential.is_some() => {
+                let message = format!("{name} is for people only.");
+                Err(Error::new(Code::Forbidden, message, "Ask a member to do it in the web inbox."))
+            }
+            Audience::People(role) => require_role(actor, role),
+            Audience::Tool { tier, .. } if actor.tier() < tier => {
+                let message =
+                    format!("{name} needs the {tier} tier, and this credential has {}.", actor.tier());
+                let next_step = format!("An owner can create a token with the {tier} tier under Settings.");
+                Err(Error::new(Code::InsufficientTier, message, next_step)
+                    .with_details(json!({"required_tier": tier})))
+            }
+            Audience::Tool { scope, .. } => scope.map_or(Ok(()), |scope| require_scope(actor, scope)),
+        }
+    }
+}
+
+fn require_scope(actor: &Actor, scope: Scope) -> Result<()> {
+    if actor.was_granted(scope) {
+        return require_role(actor, scope.lowest_role());
+    }
+    let message = format!("Insufficient permissions. Required scope: {scope}.");
+    let next_step = "An owner can grant it, with a new token under Settings or by connecting the app again.";
+    Err(Error::new(Code::InsufficientScope, message, next_step)
+        .with_details(json!({"required_scope": scope})))
+}
+
+fn require_role(actor: &Actor, role: Role) -> Result<()> {
+    if actor.role() >= role {
+        return Ok(());
+    }
+    let message = format!("This needs the {role} role, and yours is {}.", actor.role());
+    Err(Error::new(Code::Forbidden, message, "Ask an owner to do it, or to change your role."))
+}

@@ -1,0 +1,51 @@
+//! How often a workspace's credentials, taken together, may call the tools of one bucket.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Mutex, PoisonError};
+
+use jiff::SignedDuration;
+use serde_json::json;
+
+use crate::platform::clock::Time;
+use crate::platform::error::{Code, Error, Result};
+use crate::platform::id::WorkspaceId;
+
+const WINDOW: SignedDuration = SignedDuration::from_mins(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bucket {
+    pub name: &'static str,
+    pub calls_per_minute: usize,
+}
+
+impl Bucket {
+    pub const MESSAGES: Self = Self { name: "replies and notes", calls_per_minute: 30 };
+    pub const CONTACT_DELETES: Self = Self { name: "contact deletes", calls_per_minute: 10 };
+}
+
+/// The times of the last minute's calls. A token bucket would let twice the limit through in the first minute.
+#[derive(Default)]
+pub struct RateLimiter(Mutex<HashMap<(WorkspaceId, Bucket), VecDeque<Time>>>);
+
+impl RateLimiter {
+    pub fn admit(&self, workspace: WorkspaceId, bucket: Bucket, now: Time) -> Result<()> {
+        let mut windows = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let calls = windows.entry((workspace, bucket)).or_default();
+        calls.retain(|call| now.since(*call) < WINDOW);
+        match calls.front() {
+            Some(oldest) if calls.len() >= bucket.calls_per_minute => {
+                let seconds = (*oldest + WINDOW).since(now).as_secs_f64().ceil() as u32;
+                let Bucket { name, calls_per_minute } = bucket;
+                let message = format!(
+                    "Rate limit reached: {calls_per_minute} calls a minute per workspace for {name}."
+                );
+                Err(Error::new(Code::RateLimited, message, format!("Wait {seconds} seconds and try again."))
+                    .with_details(json!({"retry_after_seconds": seconds})))
+            }
+            _ => {
+                calls.push_back(now);
+                Ok(())
+            }
+        }
+    }
+}

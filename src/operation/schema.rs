@@ -1,0 +1,40 @@
+//! Input schemas in the small part of JSON Schema that every client and model accepts:
+//! no references, no alternatives, one type to a field.
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde_json::{Value, json};
+
+pub fn of_input<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft2020_12().for_deserialize().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let mut schema =
+        settings.with_transform(RecursiveTransform(simplify)).into_generator().into_root_schema_for::<T>();
+    schema.remove("description");
+    schema.ensure_object().entry("properties").or_insert(json!({}));
+    schema.insert("additionalProperties".into(), false.into());
+    schema.to_value()
+}
+
+fn simplify(schema: &mut Schema) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    keywords.retain(|keyword, value| !matches!(keyword.as_str(), "title" | "format") && !value.is_null());
+    // An optional input is left out of `required`, which says all that a null alternative would.
+    if let Some(kind) = keywords.get_mut("type")
+        && let Some(first) = kind.get(0)
+    {
+        *kind = first.clone();
+    }
+    if let Some(Value::Array(words)) = keywords.get_mut("enum") {
+        words.retain(|word| !word.is_null());
+    }
+    if let Some(Value::String(description)) = keywords.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
+    if keywords.contains_key("properties") {
+        keywords.insert("additionalProperties".into(), false.into());
+    }
+}

@@ -1,0 +1,45 @@
+//! What every layer stands on: storage, time, files, jobs, configuration and errors.
+
+pub mod clock;
+pub mod config;
+pub mod error;
+pub mod events;
+pub mod files;
+pub mod id;
+pub mod jobs;
+pub mod secret;
+pub mod store;
+pub mod text;
+pub mod words;
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+
+use anyhow::Context;
+
+use self::{clock::Clock, config::Config, files::Files, store::Store};
+
+/// One open installation: its configuration and everything in its data folder.
+pub struct Platform {
+    pub config: Config,
+    pub clock: Clock,
+    pub store: Store,
+    pub files: Files,
+}
+
+impl Platform {
+    /// Creates the data folder if need be, and brings the database up to date.
+    pub fn open(config: Config, clock: Clock) -> anyhow::Result<Self> {
+        let folder = &config.data_dir;
+        create_private_folder(folder)
+            .with_context(|| format!("cannot create the data folder {}", folder.display()))?;
+        let store = Store::open(&folder.join("helpdesk.db"), clock.clone())
+            .with_context(|| format!("cannot open the database in {}", folder.display()))?;
+        let files = Files::new(folder.join("files"));
+        Ok(Self { config, clock, store, files })
+    }
+}
+
+fn create_private_folder(path: &std::path::Path) -> std::io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}

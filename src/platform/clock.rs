@@ -1,0 +1,113 @@
+//! The one source of time, and the one way a time is stored and shown.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::{Add, Sub};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Serialize, Serializer};
+
+/// The system's time, plus an offset that tests and the demo's history can move.
+#[derive(Clone, Default)]
+pub struct Clock {
+    offset_millis: Arc<AtomicI64>,
+}
+
+impl Clock {
+    pub fn now(&self) -> Time {
+        Time::from(Timestamp::now()) + SignedDuration::from_millis(self.offset_millis.load(Ordering::Relaxed))
+    }
+
+    pub fn advance(&self, by: SignedDuration) {
+        self.offset_millis.fetch_add(by.as_millis() as i64, Ordering::Relaxed);
+    }
+}
+
+/// An instant to the millisecond: an integer in the database, RFC 3339 in UTC everywhere else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(Timestamp);
+
+impl Time {
+    pub const MIN: Self = Self(Timestamp::UNIX_EPOCH);
+    pub const MAX: Self = Self(Timestamp::MAX);
+
+    /// Reads ISO 8601. A time without an offset, or a bare date, is taken to be in `zone`.
+    pub fn parse(text: &str, zone: &TimeZone) -> Option<Self> {
+        let local = || text.parse::<jiff::civil::DateTime>().and_then(|time| zone.to_timestamp(time));
+        text.parse::<Timestamp>().or_else(|_| local()).ok().map(Self::from)
+    }
+
+    pub fn in_zone(self, zone: &TimeZone) -> ZonedDateTime {
+        self.0.to_zoned_datetime(zone.clone())
+    }
+
+    pub fn since(self, earlier: Self) -> SignedDuration {
+        self.0.duration_since(earlier.0)
+    }
+}
+
+impl From<Timestamp> for Time {
+    fn from(exact: Timestamp) -> Self {
+        Self(Timestamp::from_millisecond(exact.as_millisecond()).unwrap_or(exact))
+    }
+}
+
+impl Add<SignedDuration> for Time {
+    type Output = Self;
+
+    fn add(self, duration: SignedDuration) -> Self {
+        Self(self.0 + duration)
+    }
+}
+
+impl Sub<SignedDuration> for Time {
+    type Output = Self;
+
+    fn sub(self, duration: SignedDuration) -> Self {
+        Self(self.0 - duration)
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:.3}", self.0)
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl JsonSchema for Time {
+    fn schema_name() -> Cow<'static, str> {
+        "Time".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "format": "date-time"})
+    }
+}
+
+impl ToSql for Time {
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        self.0.as_millisecond().to_sql(slot)
+    }
+}
+
+impl FromSql for Time {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let millis = value.as_i64()?;
+        Timestamp::from_millisecond(millis).map(Self).map_err(|_| FromSqlError::OutOfRange(millis))
+    }
+}
+
+pub const fn days(count: i64) -> SignedDuration {
+    SignedDuration::from_hours(24 * count)
+}

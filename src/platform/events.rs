@@ -1,0 +1,97 @@
+//! The event log: who changed what, with the value before and after. Events commit with their change.
+//!
+//! An event holds ids and states, never a customer's words.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::error::Result;
+use super::id::{ConversationId, CredentialId, MemberId, WorkspaceId};
+use super::store::Tx;
+use super::words::words;
+
+words! {
+    pub enum EventKind {
+        WorkspaceCreated = "workspace.created",
+        MemberAdded = "member.added",
+        MemberRemoved = "member.removed",
+        PasswordChanged = "member.password_changed",
+        CredentialCreated = "credential.created",
+        CredentialRevoked = "credential.revoked",
+        ContactCreated = "contact.created",
+        ContactDeleted = "contact.deleted",
+        TagCreated = "tag.created",
+        ConversationCreated = "conversation.created",
+        StatusChanged = "conversation.status_changed",
+        PriorityChanged = "conversation.priority_changed",
+        Assigned = "conversation.assigned",
+        Tagged = "conversation.tagged",
+        Untagged = "conversation.untagged",
+        MessageReceived = "message.received",
+        MessageSent = "message.sent",
+        NoteAdded = "note.added",
+        /// An operation changed something and recorded no event of its own.
+        OperationCalled = "operation.called",
+    }
+}
+
+pub struct Event {
+    kind: EventKind,
+    conversation: Option<ConversationId>,
+    before: Option<Value>,
+    after: Option<Value>,
+}
+
+/// Who caused an event. With no member, it was a customer or the desk itself.
+pub struct Cause {
+    pub workspace: WorkspaceId,
+    pub member: Option<MemberId>,
+    pub credential: Option<CredentialId>,
+}
+
+impl Event {
+    pub fn new(kind: EventKind) -> Self {
+        Self { kind, conversation: None, before: None, after: None }
+    }
+
+    pub fn on(self, conversation: ConversationId) -> Self {
+        Self { conversation: Some(conversation), ..self }
+    }
+
+    pub fn before(self, value: impl Serialize) -> Self {
+        Self { before: Some(serde_json::json!(value)), ..self }
+    }
+
+    pub fn after(self, value: impl Serialize) -> Self {
+        Self { after: Some(serde_json::json!(value)), ..self }
+    }
+
+    pub fn record(self, tx: &Tx, cause: impl Into<Cause>) -> Result<()> {
+        let Cause { workspace, member, credential } = cause.into();
+        let [before, after] = [self.before, self.after].map(|value| value.map(|json| json.to_string()));
+        tx.insert(
+            "INSERT INTO events (workspace_id, member_id, credential_id, kind, conversation_id, before, after, created_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (workspace, member, credential, self.kind, self.conversation, before, after, tx.now),
+        )?;
+        Ok(())
+    }
+}
+
+/// A place in the log: the id of the newest event so far.
+#[derive(Clone, Copy)]
+pub struct Cursor(i64);
+
+impl Cursor {
+    pub fn at_end(tx: &Tx) -> Result<Self> {
+        tx.value("SELECT coalesce(max(id), 0) FROM events", []).map(Self)
+    }
+
+    /// Marks the events after this place as the work of one call, and returns how many there are.
+    pub fn attribute_rest(self, tx: &Tx, operation: &str, request_id: &str) -> Result<usize> {
+        tx.execute(
+            "UPDATE events SET operation = ?, request_id = ? WHERE id > ?",
+            (operation, request_id, self.0),
+        )
+    }
+}

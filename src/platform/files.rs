@@ -1,0 +1,84 @@
+//! Attachments and originals, each kept once under the hash of its content.
+//!
+//! A small file lives in the database, where it costs no sync of its own. A large one is written to the
+//! data folder and synced before the row that names it commits, so a row never lacks its bytes.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::error::{Error, Result};
+use super::id::FileId;
+use super::secret::{Hash, sha256};
+use super::store::{Store, Tx};
+
+const MAX_BYTES_IN_DATABASE: usize = 128 * 1024;
+
+pub struct Files {
+    folder: PathBuf,
+}
+
+/// A file that is hashed and, if large, on disk: all that must not happen inside a transaction.
+pub struct Staged<'a> {
+    pub hash: Hash,
+    pub size: usize,
+    small_content: Option<&'a [u8]>,
+}
+
+impl Files {
+    pub(super) fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub fn stage<'a>(&self, content: &'a [u8]) -> Result<Staged<'a>> {
+        let (hash, size) = (sha256(content), content.len());
+        let small_content = (size <= MAX_BYTES_IN_DATABASE).then_some(content);
+        if small_content.is_none() {
+            self.write_durably(&hash, content)?;
+        }
+        Ok(Staged { hash, size, small_content })
+    }
+
+    pub async fn read(&self, store: &Store, id: FileId) -> Result<Vec<u8>> {
+        let sql = "SELECT hash, content FROM files WHERE id = ?";
+        let found =
+            store.read(|tx| tx.first(sql, [id], |row| <(Hash, Option<Vec<u8>>)>::try_from(row))).await?;
+        match found {
+            Some((_, Some(content))) => Ok(content),
+            Some((hash, None)) => Ok(tokio::fs::read(self.shard(&hash).join(hex::encode(hash))).await?),
+            None => Err(Error::not_found("File", "Check the link.")),
+        }
+    }
+
+    fn write_durably(&self, hash: &Hash, content: &[u8]) -> std::io::Result<()> {
+        let shard = self.shard(hash);
+        let path = shard.join(hex::encode(hash));
+        if !fs::exists(&path)? {
+            super::create_private_folder(&shard)?;
+            let mut partial = tempfile::NamedTempFile::new_in(&shard)?;
+            partial.write_all(content)?;
+            partial.as_file().sync_all()?;
+            partial.persist(&path)?;
+        }
+        // The shard, the files folder and the data folder may each have gained an entry.
+        shard.ancestors().take(3).try_for_each(sync_folder)
+    }
+
+    fn shard(&self, hash: &Hash) -> PathBuf {
+        self.folder.join(hex::encode(&hash[..1]))
+    }
+}
+
+impl Staged<'_> {
+    pub fn keep(&self, tx: &Tx) -> Result<FileId> {
+        if let Some(id) = tx.first("SELECT id FROM files WHERE hash = ?", [self.hash], |row| row.get(0))? {
+            return Ok(id);
+        }
+        let sql = "INSERT INTO files (hash, size, content) VALUES (?, ?, ?)";
+        tx.insert(sql, (self.hash, self.size as i64, self.small_content)).map(FileId)
+    }
+}
+
+fn sync_folder(folder: &Path) -> std::io::Result<()> {
+    File::open(folder)?.sync_all()
+}

@@ -1,0 +1,110 @@
+//! Typed row ids, and their public spelling.
+//!
+//! A public id is the row id scrambled, so that a mistyped or guessed id lands on nothing instead of on a
+//! neighbouring record. It is no secret: access is checked on every use.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+macro_rules! row_id {
+    ($($name:ident),+) => {$(
+        impl ToSql for $name {
+            fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+                self.0.to_sql(slot)
+            }
+        }
+
+        impl FromSql for $name {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                value.as_i64().map(Self)
+            }
+        }
+    )+};
+}
+
+macro_rules! public_ids {
+    ($($name:ident = $prefix:literal),+ $(,)?) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub i64);
+
+        row_id!($name);
+
+        impl $name {
+            pub fn parse(text: &str) -> Option<Self> {
+                text.trim().strip_prefix($prefix).and_then(unscramble).map(Self)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(formatter, concat!($prefix, "{:010x}"), scramble(self.0))
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        /// Text that is no id becomes row 0, so it is "not found" like any other unknown id.
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Ok(Self::parse(&String::deserialize(deserializer)?).unwrap_or(Self(0)))
+            }
+        }
+
+        impl JsonSchema for $name {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!({"type": "string"})
+            }
+        }
+    )+};
+}
+
+public_ids! {
+    WorkspaceId = "ws_",
+    MemberId = "mem_",
+    CredentialId = "cred_",
+    ChannelId = "chan_",
+    ConversationId = "conv_",
+    MessageId = "msg_",
+    AttachmentId = "att_",
+    TagId = "tag_",
+    ReceiptId = "mail_",
+}
+
+/// Contacts are known by a plain integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct ContactId(pub i64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AccountId(pub i64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileId(pub i64);
+
+row_id!(ContactId, AccountId, FileId);
+
+const MASK: u64 = (1 << 40) - 1;
+/// `SCRAMBLE * UNSCRAMBLE` is 1 modulo 2^40.
+const SCRAMBLE: u64 = 0x9e_3779_b97f;
+const UNSCRAMBLE: u64 = 0x4c_19bc_067f;
+
+fn scramble(row: i64) -> u64 {
+    (row as u64).wrapping_mul(SCRAMBLE) & MASK
+}
+
+fn unscramble(digits: &str) -> Option<i64> {
+    let scrambled = u64::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 10)?;
+    Some((scrambled.wrapping_mul(UNSCRAMBLE) & MASK) as i64)
+}

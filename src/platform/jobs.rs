@@ -1,0 +1,111 @@
+//! Work owed for later. A job is a row that commits with its cause, and is leased while it runs.
+//!
+//! A job runs at least once: after a crash its lease runs out and it starts again, so it must be safe to repeat.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use jiff::SignedDuration;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Platform;
+use super::clock::Time;
+use super::error::Result;
+use super::store::Tx;
+use super::words::words;
+
+const LEASE: SignedDuration = SignedDuration::from_mins(2);
+const FIRST_RETRY: SignedDuration = SignedDuration::from_secs(10);
+/// With each wait twice the last, these span almost two days.
+pub const MAX_ATTEMPTS: u32 = 15;
+
+words! {
+    /// Each lane has a worker of its own, so slow work in one never delays another.
+    pub enum Lane {
+        Timers = "timers",
+        Upkeep = "upkeep",
+    }
+}
+
+pub trait Job: Serialize + DeserializeOwned + Send + 'static {
+    const KIND: &str;
+    const LANE: Lane;
+
+    fn run(self, platform: &Platform) -> impl Future<Output = anyhow::Result<()>> + Send;
+
+    /// Scheduling a job again, with the same fields, moves it instead of adding a second.
+    fn schedule(&self, tx: &Tx, at: Time) -> Result<()> {
+        let sql = "REPLACE INTO jobs (kind, payload, lane, run_at) VALUES (?, ?, ?, ?)";
+        tx.execute(sql, (Self::KIND, serde_json::to_string(self)?, Self::LANE, at))?;
+        Ok(())
+    }
+}
+
+type Running = Pin<Box<dyn Future<Output = anyhow::Result<()>> + Send>>;
+type Start = fn(Arc<Platform>, String) -> Running;
+
+/// The kinds of job that this process can run.
+#[derive(Default)]
+pub struct Runner {
+    kinds: Vec<(&'static str, Start)>,
+}
+
+struct Leased {
+    id: i64,
+    kind: String,
+    payload: String,
+    attempts: u32,
+}
+
+impl Runner {
+    pub fn with<J: Job>(mut self) -> Self {
+        let start: Start = |platform, payload| {
+            Box::pin(async move { serde_json::from_str::<J>(&payload)?.run(&platform).await })
+        };
+        self.kinds.push((J::KIND, start));
+        self
+    }
+
+    /// Runs the lane's next due job, and returns whether there was one.
+    pub async fn run_next(&self, platform: &Arc<Platform>, lane: Lane) -> Result<bool> {
+        // Looking first keeps an idle worker away from the write lock.
+        if platform.store.read(|tx| next_due(tx, lane)).await?.is_none() {
+            return Ok(false);
+        }
+        let Some(job) = platform.store.write(|tx| lease(tx, lane)).await? else { return Ok(false) };
+        let outcome = self.attempt(platform, &job).await;
+        platform.store.write(|tx| settle(tx, &job, outcome)).await?;
+        Ok(true)
+    }
+
+    async fn attempt(&self, platform: &Arc<Platform>, job: &Leased) -> anyhow::Result<()> {
+        let (_, start) =
+            self.kinds.iter().find(|(kind, _)| *kind == job.kind).context("unknown kind of job")?;
+        let within_lease =
+            tokio::time::timeout(LEASE.unsigned_abs(), start(platform.clone(), job.payload.clone()));
+        // A task of its own turns a panic into a failed attempt.
+        tokio::spawn(within_lease).await?.map_err(|_| anyhow!("it outlasted its lease"))?
+    }
+}
+
+fn next_due(tx: &Tx, lane: Lane) -> Result<Option<i64>> {
+    let sql = "SELECT id FROM jobs WHERE lane = ? AND run_at <= ? ORDER BY run_at LIMIT 1";
+    tx.first(sql, (lane, tx.now), |row| row.get(0))
+}
+
+fn lease(tx: &Tx, lane: Lane) -> Result<Option<Leased>> {
+    tx.first(
+        "UPDATE jobs SET run_at = ?, attempts = attempts + 1 WHERE id = ? RETURNING id, kind, payload, attempts",
+        (tx.now + LEASE, next_due(tx, lane)?),
+        |row| Ok(Leased { id: row.get(0)?, kind: row.get(1)?, payload: row.get(2)?, attempts: row.get(3)? }),
+    )
+}
+
+fn settle(tx: &Tx, job: &Leased, outcome: anyhow::Result<()>) -> Result<usize> {
+    let Err(error) = outcome else { return tx.execute("DELETE FROM jobs WHERE id = ?", [job.id]) };
+    let retry_at = (job.attempts < MAX_ATTEMPTS).then(|| tx.now + FIRST_RETRY * (1 << (job.attempts - 1)));
+    tracing::error!(job = job.kind, attempts = job.attempts, given_up = retry_at.is_none(), "{error:#}");
+    tx.execute("UPDATE jobs SET run_at = ?, error = ? WHERE id = ?", (retry_at, format!("{error:#}"), job.id))
+}

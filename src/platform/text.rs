@@ -1,0 +1,55 @@
+//! Shaping people's text for one line or for a limited space.
+
+/// `text` on one line of at most `max_chars`, with control characters and runs of space made single spaces.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let mut spaced = words.flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let mut line: String = spaced.by_ref().take(max_chars).collect();
+    if spaced.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// The bytes that `text` takes inside a JSON string.
+pub fn json_len(text: &str) -> usize {
+    text.bytes().map(json_width).sum()
+}
+
+/// The longest start of `text` that takes at most `max_bytes` inside a JSON string.
+pub fn json_prefix(text: &str, max_bytes: usize) -> &str {
+    let mut used = 0;
+    let over = text.bytes().position(|byte| {
+        used += json_width(byte);
+        used > max_bytes
+    });
+    &text[..text.floor_char_boundary(over.unwrap_or(text.len()))]
+}
+
+fn json_width(byte: u8) -> usize {
+    match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
+        ..0x20 => 6,
+        _ => 1,
+    }
+}
+
+/// The candidate that `wrong` was most likely meant to be.
+pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wrong = one_line(wrong, 64).to_lowercase();
+    let likeness = |candidate: &str| {
+        let contained = candidate.contains(&wrong) || wrong.contains(candidate);
+        strsim::jaro_winkler(&wrong, candidate) + f64::from(u8::from(contained))
+    };
+    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// Whether `text` has the shape of one mail address. Only a delivery can tell more.
+pub fn is_email(text: &str) -> bool {
+    let plain = |part: &str| {
+        !part.is_empty()
+            && !part.contains(|c: char| c.is_whitespace() || c.is_control() || "<>()[],;:@\"\\".contains(c))
+    };
+    text.len() <= 254 && text.split_once('@').is_some_and(|(local, domain)| plain(local) && plain(domain))
+}

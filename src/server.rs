@@ -1,0 +1,87 @@
+//! The running process: its routes, its listener and its background workers.
+
+mod listener;
+pub mod upkeep;
+mod workers;
+
+use std::fs::{File, TryLockError};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use axum::Router;
+use axum::routing::get;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::timeout::RequestBodyDeadlineLayer;
+
+pub use self::workers::job_runner;
+use crate::access::workspaces;
+use crate::operation::Dispatcher;
+use crate::platform::Platform;
+use crate::platform::clock::Clock;
+use crate::platform::config::Config;
+use crate::platform::secret::Secret;
+use crate::{catalogue, mcp, web};
+
+/// How long a client may take to send a request's body.
+const BODY_DEADLINE: Duration = Duration::from_secs(60);
+
+pub struct Server {
+    pub dispatcher: Arc<Dispatcher>,
+    listener: TcpListener,
+    /// Set while the installation has no workspace. It is never stored: only whoever sees it printed can use it.
+    setup_token: Option<Secret>,
+    _data_folder_lock: File,
+}
+
+impl Server {
+    pub async fn bind(mut config: Config, clock: Clock) -> anyhow::Result<Self> {
+        let listener = TcpListener::bind(config.listen).await.with_context(|| {
+            format!(
+                "cannot listen on {}; stop what uses that address, or set `listen` in the configuration",
+                config.listen
+            )
+        })?;
+        config.listen = listener.local_addr()?;
+        let platform = Arc::new(Platform::open(config, clock)?);
+        let _data_folder_lock = lock_data_folder(&platform.config)?;
+        let setup_token =
+            platform.store.read(workspaces::all).await?.is_empty().then(|| Secret::generate(""));
+        let dispatcher = Arc::new(Dispatcher::new(platform, catalogue::operations()));
+        Ok(Self { dispatcher, listener, setup_token, _data_folder_lock })
+    }
+
+    /// The one-time link that creates the first workspace and its owner.
+    pub fn setup_link(&self) -> Option<String> {
+        let public_url = self.dispatcher.platform.config.public_url();
+        self.setup_token.as_ref().map(|token| format!("{public_url}/setup/{}", token.expose()))
+    }
+
+    /// Serves until `stop` is cancelled, then finishes the requests and jobs under way.
+    pub async fn run(self, stop: CancellationToken) -> anyhow::Result<()> {
+        let routes = Router::new()
+            .route("/healthz", get(async || "ok"))
+            .merge(mcp::routes(self.dispatcher.clone()))
+            .merge(web::routes(self.dispatcher.clone(), self.setup_token)?)
+            .layer(RequestBodyDeadlineLayer::new(BODY_DEADLINE))
+            .layer(CatchPanicLayer::new());
+        tokio::join!(
+            listener::serve(self.listener, routes, &stop),
+            workers::run(&self.dispatcher.platform, &stop)
+        );
+        Ok(())
+    }
+}
+
+fn lock_data_folder(config: &Config) -> anyhow::Result<File> {
+    let lock = File::create(config.data_dir.join("serve.lock"))?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => {
+            bail!("another `helpdesk serve` is using {}", config.data_dir.display())
+        }
+        Err(TryLockError::Error(error)) => Err(error).context("cannot lock the data folder"),
+    }
+}

@@ -1,0 +1,26 @@
+//! Removes the records whose time is up, so that none of these tables grows without bound.
+
+use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
+
+use crate::platform::Platform;
+use crate::platform::jobs::{Job, Lane};
+
+const EXPIRING_TABLES: &[&str] = &["sessions", "sign_in_attempts", "idempotency_keys", "confirm_tokens"];
+const INTERVAL: SignedDuration = SignedDuration::from_hours(1);
+
+#[derive(Serialize, Deserialize)]
+pub struct Sweep;
+
+impl Job for Sweep {
+    const KIND: &str = "sweep";
+    const LANE: Lane = Lane::Upkeep;
+
+    async fn run(self, platform: &Platform) -> anyhow::Result<()> {
+        for table in EXPIRING_TABLES {
+            let sql = format!("DELETE FROM {table} WHERE expires_at <= ?");
+            platform.store.write(|tx| tx.execute(&sql, [tx.now])).await?;
+        }
+        Ok(platform.store.write(|tx| self.schedule(tx, tx.now + INTERVAL)).await?)
+    }
+}

@@ -1,0 +1,78 @@
+//! The face for staff: server-rendered pages that work as links and forms, under a strict CSP.
+
+pub mod assets;
+mod client_address;
+pub mod client_setup;
+mod conversation;
+mod display;
+mod downloads;
+mod frame;
+mod inbox;
+mod page;
+mod session;
+mod settings;
+mod setup;
+mod sign_in;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::map_response;
+use axum::response::Redirect;
+use axum::routing::{get, post};
+use serde_json::Value;
+use tower_http::compression::CompressionLayer;
+use tower_http::csrf::CsrfLayer;
+
+use crate::access::Actor;
+use crate::access::last_seen::LastSeen;
+use crate::operation::{Dispatcher, MAX_INPUT_BYTES};
+use crate::platform::Platform;
+use crate::platform::error::{Error, Failure};
+use crate::platform::secret::Secret;
+
+/// What every page's handler is given.
+pub struct Site {
+    dispatcher: Arc<Dispatcher>,
+    platform: Arc<Platform>,
+    setup_token: Option<Secret>,
+    last_seen: LastSeen,
+}
+
+type State = axum::extract::State<Arc<Site>>;
+
+pub fn routes(dispatcher: Arc<Dispatcher>, setup_token: Option<Secret>) -> anyhow::Result<Router> {
+    let platform = dispatcher.platform.clone();
+    let same_origin_only = CsrfLayer::new().add_trusted_origin(platform.config.public_url().as_str())?;
+    let pages = Router::new()
+        .route("/", get(async || Redirect::to("/inbox")))
+        .route("/setup/{token}", get(setup::form).post(setup::create))
+        .route("/login", get(sign_in::form).post(sign_in::submit))
+        .route("/logout", post(sign_in::sign_out))
+        .route("/workspace", post(sign_in::switch_workspace))
+        .route("/inbox", get(inbox::show))
+        .route("/conversations/{id}", get(conversation::show).post(conversation::update))
+        .route("/conversations/{id}/messages", post(conversation::write))
+        .route("/settings", get(settings::tokens::show))
+        .route("/settings/tokens", get(settings::tokens::show).post(settings::tokens::create))
+        .route("/settings/tokens/{id}/revoke", post(settings::tokens::revoke))
+        .route("/settings/mail", get(settings::unreadable_mail::show))
+        .route("/assets/{version}/{*path}", get(assets::serve))
+        .fallback(async || Failure::from(Error::not_found("Page", "Check the address.")))
+        .layer(CompressionLayer::new())
+        .route("/attachments/{id}", get(downloads::attachment))
+        .route("/messages/{id}/original", get(downloads::original))
+        .route("/settings/mail/{id}", get(downloads::unreadable_mail))
+        .layer(DefaultBodyLimit::max(MAX_INPUT_BYTES))
+        .layer(same_origin_only)
+        .layer(map_response(page::secure));
+    Ok(pages.with_state(Arc::new(Site { dispatcher, platform, setup_token, last_seen: LastSeen::default() })))
+}
+
+impl Site {
+    /// Pages change things only through the dispatcher, like every other caller.
+    async fn call(&self, actor: &Actor, operation: &str, input: Value) -> Result<Value, Failure> {
+        Ok(self.dispatcher.call(actor, operation, input).await?.to_value()?)
+    }
+}

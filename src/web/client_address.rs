@@ -1,0 +1,34 @@
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::{ConnectInfo, FromRequestParts};
+use axum::http::request::Parts;
+
+use super::Site;
+use crate::platform::error::{Error, Failure};
+
+/// Where a request came from: the nearest hop that is not one of our own proxies.
+pub struct ClientAddress(pub IpAddr);
+
+impl FromRequestParts<Arc<Site>> for ClientAddress {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, site: &Arc<Site>) -> Result<Self, Failure> {
+        let ConnectInfo(peer) =
+            ConnectInfo::<SocketAddr>::from_request_parts(parts, site).await.map_err(Error::internal)?;
+        let proxies = &site.platform.config.network.trusted_proxies;
+        let forwarded =
+            parts.headers.get_all("x-forwarded-for").into_iter().filter_map(|value| value.to_str().ok());
+        let mut hops = forwarded
+            .flat_map(|list| list.split(','))
+            .rev()
+            .map_while(|hop| hop.trim().parse::<IpAddr>().ok());
+        let mut client = peer.ip().to_canonical();
+        while proxies.iter().any(|proxy| proxy.contains(&client))
+            && let Some(hop) = hops.next()
+        {
+            client = hop.to_canonical();
+        }
+        Ok(Self(client))
+    }
+}

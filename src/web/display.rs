@@ -1,0 +1,80 @@
+//! How times, names and sizes read on a page.
+
+use jiff::tz::TimeZone;
+
+use crate::desk::channels::ChannelKind;
+use crate::desk::contacts::Contact;
+use crate::platform::clock::Time;
+
+/// Words for times, as seen from now in the workspace's time zone.
+pub struct Times {
+    pub now: Time,
+    pub zone: TimeZone,
+}
+
+impl Times {
+    /// "now", "12 min", "3 h", "4 d", then the date.
+    pub fn age(&self, time: &Time) -> String {
+        self.elapsed(*time).unwrap_or_else(|| self.date(time))
+    }
+
+    pub fn ago(&self, time: &Time) -> String {
+        match self.elapsed(*time) {
+            Some(elapsed) if elapsed == "now" => "just now".to_owned(),
+            Some(elapsed) => format!("{elapsed} ago"),
+            None => self.date(time),
+        }
+    }
+
+    pub fn date(&self, time: &Time) -> String {
+        let local = time.in_zone(&self.zone);
+        let is_this_year = local.year() == self.now.in_zone(&self.zone).year();
+        local.strftime(if is_this_year { "%b %-d" } else { "%b %-d, %Y" }).to_string()
+    }
+
+    pub fn exact(&self, time: &Time) -> String {
+        format!("{}, {}", self.date(time), time.in_zone(&self.zone).strftime("%H:%M %Z"))
+    }
+
+    fn elapsed(&self, time: Time) -> Option<String> {
+        match self.now.since(time).as_mins() {
+            ..1 => Some("now".to_owned()),
+            minutes @ ..60 => Some(format!("{minutes} min")),
+            minutes @ ..1440 => Some(format!("{} h", minutes / 60)),
+            minutes @ ..10080 => Some(format!("{} d", minutes / 1440)),
+            _ => None,
+        }
+    }
+}
+
+pub fn sender_name<'a>(name: &'a Option<String>, email: &'a Option<String>) -> &'a str {
+    name.as_deref().or(email.as_deref()).unwrap_or("Unknown sender")
+}
+
+pub fn contact_name(contact: &Option<Contact>) -> &str {
+    contact.as_ref().map_or("No contact", |contact| sender_name(&contact.text.name, &contact.text.email))
+}
+
+pub fn subject(subject: &Option<String>) -> &str {
+    subject.as_deref().unwrap_or("(no subject)")
+}
+
+pub fn initials(name: &str) -> String {
+    let letters = name.split_whitespace().filter_map(|word| word.chars().find(|c| c.is_alphanumeric()));
+    letters.take(2).flat_map(char::to_uppercase).collect()
+}
+
+pub fn channel(kind: &ChannelKind) -> &'static str {
+    match kind {
+        ChannelKind::Email => "Email",
+        ChannelKind::WebWidget => "Chat",
+    }
+}
+
+pub fn size(bytes: &i64) -> String {
+    match *bytes {
+        ..1_000 => format!("{bytes} B"),
+        ..1_000_000 => format!("{} KB", (bytes + 500) / 1_000),
+        _ => format!("{:.1} MB", *bytes as f64 / 1e6),
+    }
+}

@@ -1,0 +1,52 @@
+//! The navigation around every signed-in page.
+
+use super::display::Times;
+use super::inbox::View;
+use crate::access::members::{self, Member};
+use crate::access::permissions::Scope;
+use crate::access::{Actor, workspaces};
+use crate::channels::mail::receipts;
+use crate::desk::conversations::counts::Counts;
+use crate::platform::clock::days;
+use crate::platform::error::Result;
+use crate::platform::id::MemberId;
+use crate::platform::store::Tx;
+
+/// How long the navigation points out a mail that could not be read.
+const UNREADABLE_MAIL_NOTICE_DAYS: i64 = 7;
+
+pub struct Frame {
+    pub workspace: String,
+    pub member: Member,
+    pub other_workspaces: Vec<(MemberId, String)>,
+    /// The inbox view on show; none on the other pages.
+    pub view: Option<View>,
+    pub has_unreadable_mail: bool,
+    pub can_write: bool,
+    pub times: Times,
+    counts: Counts,
+}
+
+impl Frame {
+    pub fn read(tx: &Tx, actor: &Actor, view: Option<View>) -> Result<Self> {
+        let member = actor.member()?.clone();
+        let others =
+            members::of_account(tx, member.account)?.into_iter().filter(|other| other.id != member.id);
+        let other_workspaces = others.map(|other| Ok((other.id, workspaces::get(tx, other.workspace)?.name)));
+        let since = tx.now - days(UNREADABLE_MAIL_NOTICE_DAYS);
+        Ok(Self {
+            workspace: actor.workspace.name.clone(),
+            other_workspaces: other_workspaces.collect::<Result<_>>()?,
+            has_unreadable_mail: !receipts::failures(tx, actor, since, 1, 0)?.is_empty(),
+            can_write: actor.may(Scope::ConversationsWrite),
+            times: Times { now: tx.now, zone: actor.workspace.zone() },
+            counts: Counts::read(tx, actor)?,
+            member,
+            view,
+        })
+    }
+
+    pub fn count(&self, view: &View) -> i64 {
+        self.counts.total(|status, assignee| view.holds(status, assignee, self.member.id))
+    }
+}

@@ -1,0 +1,90 @@
+//! Turning templates and failures into responses.
+
+use askama::Template;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use serde::de::DeserializeOwned;
+
+use crate::operation::MAX_INPUT_BYTES;
+use crate::platform::error::{Code, Error, Failure};
+use crate::platform::text::one_line;
+
+pub type Page = Result<Response, Failure>;
+
+const CONTENT_SECURITY_POLICY: &str =
+    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+
+pub fn render(template: &impl Template) -> Page {
+    render_refusing(template, None)
+}
+
+/// A form shown again, with the status of the error that it reports.
+pub fn render_refusing(template: &impl Template, error: Option<&Error>) -> Page {
+    let status =
+        error.and_then(|error| StatusCode::from_u16(error.code.status()).ok()).unwrap_or(StatusCode::OK);
+    Ok((status, Html(template.render().map_err(Error::internal)?)).into_response())
+}
+
+/// Adds the headers that a response has not chosen for itself.
+pub async fn secure(mut response: Response) -> Response {
+    for (name, value) in [
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+        (header::X_FRAME_OPTIONS, "DENY"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
+        (header::CACHE_CONTROL, "no-store"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+#[derive(Template)]
+#[template(path = "error.html")]
+struct ErrorPage<'a> {
+    failure: &'a Failure,
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        render_refusing(&ErrorPage { failure: &self }, Some(&self.error))
+            .unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+    }
+}
+
+/// A posted form. One that cannot be read gets an error page like any other.
+pub struct Form<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Form<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
+        match axum_extra::extract::Form::from_request(request, state).await {
+            Ok(form) => Ok(Self(form.0)),
+            Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+                let message = format!("The form is larger than {} MB.", MAX_INPUT_BYTES >> 20);
+                Err(Error::new(Code::TooLarge, message, "Go back and shorten it.").into())
+            }
+            Err(rejection) => Err(unreadable("form", &rejection.body_text())),
+        }
+    }
+}
+
+/// The query of a page's address, with the same kind of error.
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+        let query = axum_extra::extract::Query::from_request_parts(parts, state).await;
+        query.map(|query| Self(query.0)).map_err(|rejection| unreadable("address", &rejection.body_text()))
+    }
+}
+
+fn unreadable(what: &str, reason: &str) -> Failure {
+    Error::new(Code::Validation, format!("The {what} cannot be read."), format!("{}.", one_line(reason, 200)))
+        .into()
+}

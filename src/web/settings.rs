@@ -1,0 +1,4 @@
+//! The settings pages.
+
+pub mod tokens;
+pub mod unreadable_mail;

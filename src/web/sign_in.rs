@@ -1,0 +1,89 @@
+//! Signing in and out, and moving between one's workspaces.
+
+use askama::Template;
+use axum::response::{IntoResponse, Redirect};
+use serde::Deserialize;
+
+use super::State;
+use super::client_address::ClientAddress;
+use super::page::{Form, Page, Query, render, render_refusing};
+use super::session::{SignedIn, redirect_with};
+use crate::access::{sessions, workspaces};
+use crate::platform::error::{Error, Failure};
+use crate::platform::id::MemberId;
+use crate::platform::secret::Secret;
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignInPage<'a> {
+    email: &'a str,
+    next: &'a str,
+    awaits_setup: bool,
+    error: Option<&'a Error>,
+}
+
+#[derive(Deserialize)]
+pub struct Destination {
+    next: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Attempt {
+    email: String,
+    password: Secret,
+    next: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Switch {
+    member_id: MemberId,
+}
+
+pub async fn form(site: State, Query(destination): Query<Destination>) -> Page {
+    let awaits_setup = site.platform.store.read(workspaces::all).await?.is_empty();
+    render(&SignInPage {
+        email: "",
+        next: local_path(destination.next.as_deref()),
+        awaits_setup,
+        error: None,
+    })
+}
+
+pub async fn submit(
+    site: State,
+    ClientAddress(from): ClientAddress,
+    Query(destination): Query<Destination>,
+    Form(attempt): Form<Attempt>,
+) -> Page {
+    let next = local_path(attempt.next.as_deref().or(destination.next.as_deref()));
+    match sessions::sign_in(&site.platform.store, &attempt.email, &attempt.password, from).await {
+        Ok(token) => Ok(redirect_with(&site, Some(&token), next)),
+        Err(error) => {
+            let error = Some(&Failure::from(error).error);
+            render_refusing(&SignInPage { email: &attempt.email, next, awaits_setup: false, error }, error)
+        }
+    }
+}
+
+pub async fn sign_out(site: State, session: SignedIn) -> Page {
+    site.platform.store.write(|tx| sessions::end(tx, &session.token)).await?;
+    Ok(redirect_with(&site, None, "/login"))
+}
+
+pub async fn switch_workspace(site: State, session: SignedIn, Form(switch): Form<Switch>) -> Page {
+    site.platform
+        .store
+        .write(|tx| sessions::switch(tx, &session.actor, &session.token, switch.member_id))
+        .await?;
+    Ok(Redirect::to("/inbox").into_response())
+}
+
+/// Browsers read `//host` and `/\host` as another site, even with a tab between the slashes.
+fn local_path(next: Option<&str>) -> &str {
+    let is_local = |path: &&str| {
+        path.starts_with('/')
+            && !matches!(path.as_bytes().get(1), Some(b'/' | b'\\'))
+            && path.bytes().all(|byte| byte.is_ascii_graphic())
+    };
+    next.filter(is_local).unwrap_or("/inbox")
+}
