@@ -17,6 +17,7 @@ pub const COMMENTED_DEFAULTS: &str = include_str!("config/defaults.toml");
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    #[serde(deserialize_with = "socket_address")]
     pub listen: SocketAddr,
     public_url: Option<Origin>,
     pub data_dir: PathBuf,
@@ -119,9 +120,18 @@ impl Config {
             if address.ip().is_unspecified() {
                 address.set_ip(Ipv4Addr::LOCALHOST.into());
             }
-            Origin(format!("http://{address}"))
+            Origin(format!("http://{}", address.to_string().trim_end_matches(":80")))
         })
     }
+}
+
+fn socket_address<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
+    let address = String::deserialize(deserializer)
+        .ok()
+        .and_then(|text| text.replace("localhost:", "127.0.0.1:").parse().ok());
+    address.ok_or_else(|| {
+        serde::de::Error::custom("expected an IP address and a port, such as \"127.0.0.1:8080\"")
+    })
 }
 
 /// A scheme, host and port, spelled as a browser would: lower case, no default port, no final slash.

@@ -35,14 +35,14 @@ fn json_width(byte: u8) -> usize {
     }
 }
 
-/// The candidate that `wrong` was most likely meant to be.
+/// The candidate that `wrong` was most likely meant to be. Of equally likely ones, the first.
 pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wrong = one_line(wrong, 64).to_lowercase();
     let likeness = |candidate: &str| {
-        let contained = candidate.contains(&wrong) || wrong.contains(candidate);
-        strsim::jaro_winkler(&wrong, candidate) + f64::from(u8::from(contained))
+        let is_contained = candidate.contains(&wrong) || wrong.contains(candidate);
+        strsim::jaro_winkler(&wrong, candidate).max(if is_contained { 0.9 } else { 0.0 })
     };
-    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    candidates.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
 }
 
 /// Whether `text` has the shape of one mail address. Only a delivery can tell more.

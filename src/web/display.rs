@@ -39,9 +39,9 @@ impl Times {
     fn elapsed(&self, time: Time) -> Option<String> {
         match self.now.since(time).as_mins() {
             ..1 => Some("now".to_owned()),
-            minutes @ ..60 => Some(format!("{minutes} min")),
-            minutes @ ..1440 => Some(format!("{} h", minutes / 60)),
-            minutes @ ..10080 => Some(format!("{} d", minutes / 1440)),
+            minutes @ 1..60 => Some(format!("{minutes} min")),
+            minutes @ 60..1440 => Some(format!("{} h", minutes / 60)),
+            minutes @ 1440..10080 => Some(format!("{} d", minutes / 1440)),
             _ => None,
         }
     }
@@ -74,7 +74,7 @@ pub fn channel(kind: &ChannelKind) -> &'static str {
 pub fn size(bytes: &i64) -> String {
     match *bytes {
         ..1_000 => format!("{bytes} B"),
-        ..1_000_000 => format!("{} KB", (bytes + 500) / 1_000),
+        1_000..1_000_000 => format!("{} KB", (bytes + 500) / 1_000),
         _ => format!("{:.1} MB", *bytes as f64 / 1e6),
     }
 }

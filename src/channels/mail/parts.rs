@@ -70,6 +70,11 @@ fn decode_transfer(part: &ParsedMail) -> Vec<u8> {
     const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
         .with_decode_allow_trailing_bits(true)
         .with_decode_padding_mode(DecodePaddingMode::Indifferent);
+    if part.ctype.mimetype.starts_with("multipart/") {
+        // Its boundary never appeared, and the parser then reports no body at all.
+        return mailparse::parse_headers(part.raw_bytes)
+            .map_or(Vec::new(), |(_, end)| part.raw_bytes[end..].to_vec());
+    }
     part.get_body_raw().unwrap_or_else(|_| {
         let Body::Base64(body) = part.get_body_encoded() else { return Vec::new() };
         let before_padding = body.get_raw().iter().copied().take_while(|byte| *byte != b'=');

@@ -1,0 +1,212 @@
+//! Promises that hold for every operation. A new one is covered by being declared, once its inputs have samples.
+
+use std::fmt::Write;
+
+use helpdesk::access::Actor;
+use helpdesk::operation::{Audience, Class, Operation};
+
+use crate::support::*;
+
+/// Stands in everything that the customer of a sample writes.
+const MARKER: &str = "zebrafinch";
+
+/// Fresh records of every kind, as a value for each input's name.
+async fn samples(desk: &Desk, actor: &Actor) -> Value {
+    let unique = helpdesk::platform::secret::random_hex::<4>();
+    let attachment = format!("Content-Type: text/{MARKER}; name={MARKER}.txt\n\n{MARKER}");
+    let mail =
+        Mail::from(&format!("{MARKER} <{MARKER}{unique}@example.com>")).header("Subject", MARKER).multipart(
+            "mixed",
+            &[format!("\n{MARKER}\n\nOn 1 May at 10:00, {MARKER} wrote:\n> {MARKER}"), attachment],
+        );
+    let conversation = desk.receive(mail).await;
+    desk.call("update_conversation", json!({"conversation_id": conversation, "add_tags": [unique]})).await;
+    let read = desk.read(&conversation).await;
+    let token = json!({"label": "Sample", "tier": "read", "member": actor.member_id()});
+    let (member, tag) = (json!(desk.owner.member_id()), &read["conversation"]["tags"][0]["id"]);
+    let message = &read["messages"][0];
+    json!({
+        "conversation_id": conversation,
+        "contact_id": read["contact"]["id"],
+        "credential_id": desk.call("create_agent_token", token).await["credential"]["id"],
+        "message_id": message["id"],
+        "last_seen_message_id": message["id"],
+        "before": message["id"],
+        "label_id": tag,
+        "add_tags": [tag],
+        "remove_tags": [tag],
+        "assignee_id": member,
+        "assignee": member,
+        "member": member,
+        "content": "Hello",
+        "label": "Sample",
+        "priority": "high",
+        "tier": "read",
+        "include_quoted": true,
+    })
+}
+
+fn input_for(operation: &Operation, samples: &Value) -> Value {
+    let required = operation.input_schema()["required"].as_array().into_iter().flatten().map(text);
+    let sample =
+        |name: &str| samples.get(name).unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name));
+    let mut input: Value = required.map(|name| (name, sample(name).clone())).collect();
+    if operation.input_schema()["properties"].get("include_quoted").is_some() {
+        input["include_quoted"] = true.into();
+    }
+    input
+}
+
+/// Calls it, and confirms the call if it asks.
+async fn results(
+    desk: &Desk,
+    actor: &Actor,
+    operation: &Operation,
+    mut input: Value,
+) -> Result<Vec<Value>, Value> {
+    let first = desk.try_as(actor, operation.name, input.clone()).await?;
+    let Some(token) = first.get("confirm_token") else { return Ok(vec![first]) };
+    input["confirm_token"] = token.clone();
+    Ok(vec![desk.try_as(actor, operation.name, input).await?, first])
+}
+
+async fn event_count(desk: &Desk) -> i64 {
+    desk.sql("SELECT count(*) FROM events").await
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn each_role_and_tier_can_call_just_what_it_is_shown_and_nothing_of_another_workspace() {
+    let desk = Desk::start().await;
+    let neighbour = desk.neighbour("Neighbour", "neighbour@example.com").await;
+    let mut callers = Vec::new();
+    for role in Role::ALL {
+        let person = desk.add_member(role.as_str(), *role).await;
+        callers.push((format!("{role}"), person.clone()));
+        for tier in ["read", "draft", "send"] {
+            let agent =
+                desk.agent_with(json!({"tier": tier, "scopes": ["all"], "member": person.member_id()})).await;
+            callers.push((format!("{role}/{tier}"), desk.actor_of(&agent).await));
+        }
+    }
+
+    let mut allowed = String::new();
+    for operation in desk.dispatcher.operations() {
+        write!(allowed, "\n{}:", operation.name).unwrap();
+        let foreign = samples(&neighbour, &neighbour.owner).await;
+        for (label, actor) in &callers {
+            let context = format!("{} as {label}", operation.name);
+            let input = input_for(operation, &samples(&desk, actor).await);
+            let events_before = event_count(&desk).await;
+            let outcome = results(&desk, actor, operation, input).await;
+            let is_listed = desk.dispatcher.tools_for(actor).any(|tool| tool.name == operation.name);
+            assert_eq!(is_listed, outcome.is_ok() && operation.is_tool(), "{context}: {outcome:?}");
+            if outcome.is_err() || operation.class == Class::Read {
+                assert_eq!(event_count(&desk).await, events_before, "{context} changed something");
+            }
+            match outcome {
+                Ok(_) => {
+                    write!(allowed, " {label}").unwrap();
+                    assert_foreign_ids_are_unknown(&desk, actor, operation, &foreign).await;
+                }
+                Err(error) => assert_eq!(error["code"], expected_refusal(operation, actor), "{context}"),
+            }
+        }
+    }
+    insta::assert_snapshot!("who_may_call_what", allowed);
+}
+
+fn expected_refusal(operation: &Operation, actor: &Actor) -> &'static str {
+    match operation.audience {
+        Audience::Tool { tier, .. } if actor.tier() < tier => "insufficient_tier",
+        Audience::Tool { .. } if actor.credential.is_some() => "insufficient_scope",
+        _ => "forbidden",
+    }
+}
+
+/// Tries each input that names a record with one from elsewhere, and with one that never existed.
+async fn assert_foreign_ids_are_unknown(desk: &Desk, actor: &Actor, operation: &Operation, foreign: &Value) {
+    let names = operation.input_schema()["properties"].as_object().unwrap().keys();
+    for name in
+        names.filter(|name| name.ends_with("_id") || name.ends_with("_ids") || foreign.get(name).is_some())
+    {
+        let sample = foreign.get(name).unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name));
+        let Some(absent) = never_existed(sample) else { continue };
+        let (own, mut outcomes) = (samples(desk, actor).await, Vec::new());
+        let events_before = event_count(desk).await;
+        for id in [sample, &absent] {
+            let mut input = input_for(operation, &own);
+            input[name] = id.clone();
+            outcomes.push(desk.try_as(actor, operation.name, input).await.expect_err(name));
+        }
+        assert_eq!(outcomes[0]["code"], "not_found", "{} with a foreign {name}", operation.name);
+        assert_eq!(outcomes[0], outcomes[1], "{} tells a foreign {name} from an absent one", operation.name);
+        assert_eq!(event_count(desk).await, events_before);
+    }
+}
+
+/// An id of the same kind as `sample`, if that is an id.
+fn never_existed(sample: &Value) -> Option<Value> {
+    match sample {
+        Value::Number(_) => Some(json!(987_654_321)),
+        Value::String(id) => id.split_once('_').map(|(prefix, _)| json!(format!("{prefix}_0123456789"))),
+        Value::Array(ids) => never_existed(&ids[0]).map(|id| json!([id])),
+        _ => None,
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_result_shows_anything_of_another_workspace() {
+    let desk = Desk::start().await;
+    let neighbour = desk.neighbour("Kingfisher", "kingfisher@example.com").await;
+    let theirs = neighbour
+        .receive(Mail::from("kingfisher@example.com").header("Subject", "kingfisher").body("kingfisher"))
+        .await;
+    neighbour
+        .call("update_conversation", json!({"conversation_id": theirs, "add_tags": ["kingfisher"]}))
+        .await;
+    neighbour.call("create_agent_token", json!({"label": "kingfisher", "tier": "read"})).await;
+    for operation in desk.dispatcher.operations() {
+        let input = input_for(operation, &samples(&desk, &desk.owner).await);
+        let shown = json!(results(&desk, &desk.owner, operation, input).await.unwrap()).to_string();
+        assert!(!shown.to_lowercase().contains("kingfisher"), "{}: {shown}", operation.name);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn whatever_a_customer_wrote_is_marked_in_every_result() {
+    fn unmarked(value: &Value) -> String {
+        match value {
+            Value::Object(fields) => fields
+                .iter()
+                .filter(|(name, _)| *name != UNTRUSTED)
+                .map(|(name, value)| name.clone() + &unmarked(value))
+                .collect(),
+            Value::Array(items) => items.iter().map(unmarked).collect(),
+            other => other.to_string(),
+        }
+    }
+    let (desk, mut showing_it) = (Desk::start().await, 0);
+    for operation in desk.dispatcher.operations() {
+        let input = input_for(operation, &samples(&desk, &desk.owner).await);
+        let shown = json!(results(&desk, &desk.owner, operation, input).await.unwrap());
+        assert!(!unmarked(&shown).contains(MARKER), "{}: {shown}", operation.name);
+        showing_it += usize::from(shown.to_string().contains(MARKER));
+    }
+    assert!(showing_it >= 4, "the marker reached only {showing_it} results");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_tool_list_is_as_published_and_every_client_can_read_it() {
+    let desk = Desk::start().await;
+    let tools = desk.agent("send").await.tools().await;
+    for tool in tools.as_array().unwrap() {
+        let schema = tool["inputSchema"].to_string();
+        for unportable in
+            ["$ref", "$defs", "oneOf", "anyOf", "allOf", "\"const\"", "\"type\":[", "null", "\"format\":\""]
+        {
+            assert!(!schema.contains(unportable), "{} has {unportable}", tool["name"]);
+        }
+        assert!((40..2048).contains(&text(&tool["description"]).len()), "{}", tool["name"]);
+    }
+    insta::assert_snapshot!("tools", format!("{tools:#}"));
+}

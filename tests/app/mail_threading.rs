@@ -1,0 +1,122 @@
+use crate::support::*;
+
+fn maya() -> Mail {
+    Mail::from("Maya <maya@example.com>")
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_answer_joins_its_conversation_and_reopens_it() {
+    let (desk, first) = (Desk::start().await, maya());
+    let id = desk.receive(first.clone()).await;
+    for status in ["resolved", "pending", "snoozed"] {
+        desk.call("update_conversation", json!({"conversation_id": id, "status": status})).await;
+        assert_eq!(desk.receive(maya().answering(&first).header("Subject", "Other")).await, id);
+        assert_eq!(desk.read(&id).await["conversation"]["status"], "open");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn any_of_the_references_will_do_but_a_subject_will_not() {
+    let desk = Desk::start().await;
+    let id = desk.receive(maya().header("Message-ID", "<root@x>")).await;
+    let deep = maya().header("In-Reply-To", "<unseen@x>").header("References", "<root@x>\r\n <unseen@x>");
+    assert_eq!(desk.receive(deep).await, id);
+    assert_ne!(desk.receive(maya().header("Subject", "Re: My order [#1]")).await, id);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_copied_persons_answer_stands_under_their_name_and_the_customer_stays() {
+    let (desk, first) = (Desk::start().await, maya().header("Cc", "jo@example.com"));
+    let id = desk.receive(first.clone()).await;
+    desk.receive(Mail::from("Jo <jo@example.com>").answering(&first)).await;
+    let read = desk.read(&id).await;
+    assert_eq!(each(&read["messages"], &format!("/{UNTRUSTED}/from_name")), json!(["Maya", "Jo"]));
+    assert_eq!(read["contact"][UNTRUSTED]["email"], "maya@example.com");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn two_customers_who_answer_the_same_newsletter_never_meet() {
+    for is_held in [false, true] {
+        let (desk, newsletter) =
+            (Desk::start().await, Mail::from("news@shop.example").header("List-Unsubscribe", "<mailto:x@y>"));
+        if is_held {
+            desk.receive(newsletter.clone()).await;
+        }
+        let hers = desk.receive(maya().answering(&newsletter)).await;
+        assert_ne!(desk.receive(Mail::from("jo@example.com").answering(&newsletter)).await, hers);
+        assert_eq!(desk.receive(maya().answering(&newsletter)).await, hers);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_mail_joins_the_answer_that_overtook_it() {
+    let (desk, first) = (Desk::start().await, maya());
+    let id = desk.receive(maya().answering(&first)).await;
+    assert_eq!(desk.receive(first).await, id);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_empty_id_matches_nothing_and_a_reused_one_keeps_customers_apart() {
+    let desk = Desk::start().await;
+    let empty = || maya().header("Message-ID", "<>").header("In-Reply-To", "<>");
+    assert_ne!(desk.receive(empty().body("One")).await, desk.receive(empty().body("Two")).await);
+
+    let first = maya().header("Message-ID", "<1@localhost>");
+    let hers = desk.receive(first.clone()).await;
+    let his = desk.receive(first.clone().header("From", "jo@example.com")).await;
+    assert_ne!(hers, his);
+    assert_eq!(desk.receive(maya().answering(&first)).await, hers);
+    assert!(![hers, his].contains(&desk.receive(Mail::from("third@example.com").answering(&first)).await));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_same_mail_is_stored_once_in_each_workspace() {
+    let (desk, mail) = (Desk::start().await, maya());
+    let id = desk.receive(mail.clone()).await;
+    let again = desk.deliver(mail.clone().header("Received", "by another route")).await;
+    assert_eq!(again, json!({"outcome": "duplicate", "conversation_id": id, "automatic": null}));
+    assert_ne!(desk.neighbour("Other", "other@example.com").await.receive(mail).await, id);
+
+    let nameless = maya().without("Message-ID");
+    desk.receive(nameless.clone()).await;
+    desk.receive(nameless.clone().body("Something else")).await;
+    assert_eq!(desk.deliver(nameless).await["outcome"], "duplicate");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_different_mail_under_a_known_id_is_not_lost() {
+    let (desk, mail) = (Desk::start().await, maya());
+    desk.receive(mail.clone()).await;
+    assert_eq!(desk.deliver(mail.body("And one more thing")).await["outcome"], "stored");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn one_address_is_one_contact_and_a_contact_form_speaks_for_its_reply_to() {
+    let desk = Desk::start().await;
+    let contact = async |mail| desk.read(&desk.receive(mail).await).await["contact"].take();
+    let known = contact(Mail::from("MAYA@example.com")).await["id"].take();
+    let named = json!({"id": known, UNTRUSTED: {"name": "Maya", "email": "maya@example.com"}});
+    assert_eq!(contact(maya()).await, named);
+    assert_eq!(contact(Mail::from("Someone Else <maya@example.com>")).await, named);
+    for form in ["no-reply@shop.example", "support@shop.example"] {
+        assert_eq!(contact(Mail::from(form).header("Reply-To", "maya@example.com")).await, named);
+    }
+    assert_ne!(
+        contact(Mail::from("jo@example.com").header("Reply-To", "maya@example.com")).await["id"],
+        known
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_out_of_office_answer_is_kept_but_reopens_nothing() {
+    let (desk, first) = (Desk::start().await, maya());
+    let id = desk.receive(first.clone()).await;
+    desk.call("close_conversation", json!({"conversation_id": id})).await;
+    let away = maya().answering(&first).header("Auto-Submitted", "auto-replied").body("I am away");
+    assert_eq!(
+        desk.deliver(away).await,
+        json!({"outcome": "stored", "conversation_id": id, "automatic": "auto_reply"})
+    );
+    assert_eq!(desk.read(&id).await["conversation"]["status"], "resolved");
+    assert_eq!(desk.deliver(Mail::from("MAILER-DAEMON@example.com")).await["automatic"], "bounce");
+}

@@ -1,0 +1,42 @@
+mod agent;
+mod browser;
+mod desk;
+mod mail;
+mod process;
+
+pub use agent::Agent;
+pub use browser::{Browser, Page};
+pub use desk::{Desk, OWNER, PASSWORD};
+pub use helpdesk::access::permissions::Role;
+pub use helpdesk::platform::clock::days;
+pub use jiff::SignedDuration;
+pub use mail::Mail;
+pub use process::Installation;
+pub use serde_json::{Value, json};
+
+pub const UNTRUSTED: &str = "untrusted_customer_content";
+
+/// The values at a JSON pointer in each item of a list.
+pub fn each(list: &Value, pointer: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item.pointer(pointer).cloned().unwrap_or_default()).collect()
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("expected a string, got {value}"))
+}
+
+#[track_caller]
+pub fn assert_has(haystack: impl ToString, needle: &str) {
+    let haystack = haystack.to_string();
+    assert!(haystack.contains(needle), "expected {needle:?} in:\n{haystack}");
+}
+
+pub fn http() -> reqwest::Client {
+    reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap()
+}
+
+/// The same cases on every run.
+pub fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

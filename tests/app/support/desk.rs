@@ -1,0 +1,164 @@
+use std::sync::Arc;
+
+use helpdesk::access::members::{self, NewMember};
+use helpdesk::access::passwords::{self, PasswordHash};
+use helpdesk::access::{Actor, credentials};
+use helpdesk::channels::mail::intake;
+use helpdesk::desk::workspaces::{self, NewWorkspace};
+use helpdesk::operation::Dispatcher;
+use helpdesk::platform::Platform;
+use helpdesk::platform::clock::Clock;
+use helpdesk::platform::config::Config;
+use helpdesk::platform::jobs::Lane;
+use helpdesk::server::{Server, job_runner};
+use rusqlite::types::FromSql;
+use tempfile::TempDir;
+use tokio::sync::OnceCell;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::*;
+
+pub const OWNER: &str = "sam@example.com";
+pub const PASSWORD: &str = "correct horse battery staple";
+
+/// A server in this process, seen from one of its workspaces.
+#[derive(Clone)]
+pub struct Desk {
+    pub url: String,
+    pub dispatcher: Arc<Dispatcher>,
+    pub platform: Arc<Platform>,
+    pub owner: Actor,
+    _running: Arc<(DropGuard, TempDir)>,
+}
+
+impl Desk {
+    pub async fn start() -> Self {
+        Self::with_config("[rate_limits]\nenabled = false").await
+    }
+
+    pub async fn with_config(toml: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        let mut config = Config::parse(toml).unwrap();
+        (config.listen, config.data_dir) = ("127.0.0.1:0".parse().unwrap(), folder.path().join("data"));
+        let server = Server::bind(config, Clock::default()).await.unwrap();
+        let (dispatcher, stop) = (server.dispatcher.clone(), CancellationToken::new());
+        tokio::spawn(server.run(stop.clone()));
+        let platform = dispatcher.platform.clone();
+        let owner = found(&platform, "Main", OWNER, "Sam").await;
+        let url = format!("http://{}", platform.config.listen);
+        Self { url, dispatcher, platform, owner, _running: Arc::new((stop.drop_guard(), folder)) }
+    }
+
+    /// A second workspace on the same server.
+    pub async fn neighbour(&self, name: &str, owner_email: &str) -> Self {
+        Self { owner: found(&self.platform, name, owner_email, name).await, ..self.clone() }
+    }
+
+    pub async fn add_member(&self, name: &str, role: Role) -> Actor {
+        let email = format!("{}@example.com", name.to_lowercase().replace(' ', "."));
+        let new = NewMember { email: &email, name, role, password: password_hash().await };
+        self.platform
+            .store
+            .write(|tx| Actor::of_member(tx, members::add(tx, &self.owner, &new)?))
+            .await
+            .unwrap()
+    }
+
+    pub async fn remove_member(&self, member: &Actor) {
+        let remove = |tx: &helpdesk::platform::store::Tx| {
+            helpdesk::desk::team::remove(tx, &self.owner, member.member()?)
+        };
+        self.platform.store.write(remove).await.unwrap();
+    }
+
+    /// The result, or the envelope's `error`.
+    pub async fn try_as(&self, actor: &Actor, operation: &str, input: Value) -> Result<Value, Value> {
+        let result = self.dispatcher.call(actor, operation, input).await;
+        result.map(|json| json.to_value().unwrap()).map_err(|failure| failure.envelope()["error"].take())
+    }
+
+    pub async fn call(&self, operation: &str, input: Value) -> Value {
+        self.try_as(&self.owner, operation, input)
+            .await
+            .unwrap_or_else(|error| panic!("{operation}: {error}"))
+    }
+
+    pub async fn refusal(&self, operation: &str, input: Value) -> Value {
+        self.try_as(&self.owner, operation, input).await.expect_err(operation)
+    }
+
+    pub async fn read(&self, conversation: &Value) -> Value {
+        self.call("get_conversation", json!({"conversation_id": conversation, "include_quoted": true})).await
+    }
+
+    pub async fn agent(&self, tier: &str) -> Agent {
+        self.agent_with(json!({"tier": tier, "scopes": ["all"]})).await
+    }
+
+    pub async fn agent_with(&self, mut grant: Value) -> Agent {
+        grant["label"] = "Triage agent".into();
+        Agent::new(&self.url, text(&self.call("create_agent_token", grant).await["token"]))
+    }
+
+    pub async fn actor_of(&self, agent: &Agent) -> Actor {
+        self.platform
+            .store
+            .read(|tx| credentials::authenticate(tx, &agent.token.as_str().into()))
+            .await
+            .unwrap()
+            .unwrap()
+    }
+
+    pub async fn browser(&self, email: &str) -> Browser {
+        let mut browser = Browser::new(&self.url);
+        assert_eq!(browser.sign_in(email, PASSWORD).await.status, 303);
+        browser
+    }
+
+    pub async fn deliver(&self, raw: impl Into<Vec<u8>>) -> Value {
+        let system = Actor::system(self.owner.workspace.clone());
+        json!(intake::deliver(&self.platform, &system, &raw.into()).await.unwrap())
+    }
+
+    /// Delivers a mail, and returns its conversation's id.
+    pub async fn receive(&self, mail: impl Into<Vec<u8>>) -> Value {
+        let mut delivered = self.deliver(mail).await;
+        assert_eq!(delivered["outcome"], "stored", "{delivered}");
+        delivered["conversation_id"].take()
+    }
+
+    pub async fn conversation(&self) -> Value {
+        self.receive(Mail::from("Maya <maya@example.com>")).await
+    }
+
+    /// Moves the clock, and returns when every job that came due has been run.
+    pub async fn wait(&self, time: SignedDuration) {
+        self.platform.clock.advance(time);
+        let runner = job_runner();
+        loop {
+            for lane in Lane::ALL {
+                while runner.run_next(&self.platform, *lane).await.unwrap() {}
+            }
+            // The server's own workers may hold a job.
+            if self.sql::<i64>("SELECT count(*) FROM jobs WHERE attempts > 0 AND error IS NULL").await == 0 {
+                return;
+            }
+            tokio::task::yield_now().await;
+        }
+    }
+
+    pub async fn sql<T: FromSql>(&self, query: &str) -> T {
+        self.platform.store.read(|tx| tx.value(query, [])).await.unwrap()
+    }
+}
+
+async fn found(platform: &Platform, name: &str, owner_email: &str, owner_name: &str) -> Actor {
+    let owner_password = password_hash().await;
+    let new = NewWorkspace { name, timezone: "Europe/Berlin", owner_email, owner_name, owner_password };
+    platform.store.write(|tx| Actor::of_member(tx, workspaces::create(tx, &new)?)).await.unwrap()
+}
+
+async fn password_hash() -> &'static PasswordHash {
+    static HASH: OnceCell<PasswordHash> = OnceCell::const_new();
+    HASH.get_or_init(async || passwords::hash(&PASSWORD.into()).await.unwrap()).await
+}

@@ -1,0 +1,71 @@
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { launch, openPage, signIn } from "./support/browser.js";
+import { Desk } from "./support/desk.js";
+
+const desk = await new Desk().init().serve();
+const browser = await launch();
+after(() => Promise.all([browser.close(), desk.stop()]));
+
+async function openConversation(t, id, options) {
+  const page = await openPage(t, browser, options);
+  await page.goto(`${desk.url}/conversations/${id}`);
+  await signIn(page);
+  await page.waitForLoadState();
+  return page;
+}
+
+test("the keyboard changes everything about a conversation without touching a half-written note", async (t) => {
+  const id = desk.deliver("jo@example.com", "Broken pole", "It snapped.");
+  const page = await openConversation(t, id);
+  const press = async (keys, change) => {
+    for (const key of keys.split(" ")) await page.keyboard.press(key);
+    await page.locator(".change", { hasText: change }).waitFor();
+  };
+  await page.keyboard.press("n");
+  await page.keyboard.type("half a sentence");
+  await press("Escape p ArrowDown Enter", "Priority set to high by Sam");
+  await press("a Enter", "Assigned to Sam");
+  await press("t p e s t Enter", "Tag pest added");
+  await press("t v i p Enter", "Tag vip added");
+  await press("s Enter", "Snoozed");
+  await press("e", "Resolved");
+  assert.equal(await page.locator("textarea").inputValue(), "half a sentence");
+
+  await page.reload();
+  await page.locator("textarea").press("Control+Enter");
+  await page.locator(".note", { hasText: "half a sentence" }).waitFor();
+  await page.waitForLoadState();
+  assert.equal(await page.locator("textarea").inputValue(), "");
+  const { conversation } = desk.call("get_conversation", { conversation_id: id });
+  assert.deepEqual([conversation.status, conversation.tags.map((tag) => tag.name)], ["resolved", ["pest", "vip"]]);
+});
+
+test("a conversation can be worked with scripts turned off", async (t) => {
+  const page = await openConversation(t, desk.deliver("jo@example.com", "No script", "Hello"), { javaScriptEnabled: false });
+  await page.getByLabel("Priority: None").click();
+  await page.getByRole("button", { name: "Urgent" }).click();
+  await page.getByText("Priority set to urgent by Sam").waitFor();
+  await page.locator("textarea").fill("Hello back");
+  await page.getByRole("button", { name: "Send" }).click();
+  await page.locator(".reply", { hasText: "Hello back" }).waitFor();
+});
+
+test("a reply outlives a session that ended while it was written", async (t) => {
+  const page = await openConversation(t, desk.deliver("jo@example.com", "Slow", "Hello"));
+  const address = page.url();
+  await page.locator("textarea").fill("A long answer");
+  await page.context().clearCookies();
+  await page.getByRole("button", { name: "Send" }).click();
+  await signIn(page);
+  await page.goto(address);
+  assert.equal(await page.locator("textarea").inputValue(), "A long answer");
+});
+
+test("script in a name, subject or body is shown as text", async (t) => {
+  const script = "<img src=x onerror=alert(1)><script>alert(2)</script>";
+  const page = await openConversation(t, desk.deliver(`"${script}" <x@example.com>`, script, script));
+  for (const place of ["#subject .clip", ".message strong", ".message .text", ".contact h2"]) {
+    assert.equal(await page.locator(place).innerText(), script);
+  }
+});

@@ -1,0 +1,50 @@
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { OWNER } from "./desk.js";
+
+export function launch() {
+  const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync"];
+  return chromium.launch({ executablePath: process.env.CHROMIUM, args });
+}
+
+/** A page in a fresh profile. The test fails if a script throws, opens a dialog or breaks the CSP. */
+export async function openPage(t, browser, options = {}) {
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
+  const page = await context.newPage();
+  const faults = [];
+  page.setDefaultTimeout(15_000);
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
+  page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(faults, []);
+  });
+  return page;
+}
+
+/** Fills in the sign-in form that the page is showing. */
+export async function signIn(page, { email, password } = OWNER) {
+  await page.getByLabel("Email").fill(email);
+  await page.getByLabel("Password").fill(password);
+  await page.getByRole("button", { name: "Sign in" }).click();
+  await page.waitForURL((url) => url.pathname !== "/login");
+}
+
+/** Checks that the page fits its width and has no serious fault of accessibility, and keeps a screenshot. */
+export async function inspect(page, name) {
+  await page.waitForLoadState();
+  await page.screenshot({ path: new URL(`../screenshots/${name}.png`, import.meta.url).pathname, caret: "initial" });
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is too wide`);
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
+  const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+  assert.deepEqual(serious.map(({ id, nodes }) => `${name}: ${id} at ${nodes.map((node) => node.target)}`), []);
+}
+
+export const SCREENS = {
+  wide: {},
+  "wide-dark": { colorScheme: "dark" },
+  phone: { viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true },
+};
