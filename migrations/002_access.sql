@@ -49,7 +49,8 @@ CREATE TABLE credentials (
   label TEXT NOT NULL,
   tier TEXT NOT NULL,
   scopes TEXT NOT NULL,
-  token_hash BLOB UNIQUE,
+  token_hash BLOB UNIQUE, -- NULL for a connected app
+  profile TEXT,
   created_at INTEGER NOT NULL,
   expires_at INTEGER,
   last_used_at INTEGER,

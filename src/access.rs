@@ -7,6 +7,7 @@ pub mod last_seen;
 pub mod members;
 pub mod passwords;
 pub mod permissions;
+pub mod profiles;
 pub mod sessions;
 pub mod throttle;
 pub mod workspaces;

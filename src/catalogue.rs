@@ -23,7 +23,10 @@ pub fn operations() -> Vec<Operation> {
         // Workspace
         team::list_team_members(),
         // For people only
+        team::change::set_member_role(),
+        team::change::remove_member(),
         tokens::list_agent_tokens(),
+        tokens::list_connected_apps(),
         tokens::create_agent_token(),
         tokens::revoke_credential(),
     ]

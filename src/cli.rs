@@ -4,6 +4,7 @@ mod call;
 mod init;
 mod mail;
 mod member;
+mod oauth;
 mod password;
 mod serve;
 mod token;
@@ -54,7 +55,7 @@ enum Command {
     Serve,
     /// Create a workspace and its owner without a browser
     Init(init::Init),
-    /// Add, list and remove members, or reset a password
+    /// Add, list and remove members, change a role or reset a password
     #[command(subcommand)]
     Member(member::Member),
     /// Create, list and revoke agent tokens
@@ -65,6 +66,9 @@ enum Command {
     /// Take in mail
     #[command(subcommand)]
     Mail(mail::Mail),
+    /// Manage the OAuth server
+    #[command(subcommand, name = "oauth")]
+    OAuth(oauth::OAuth),
     /// Print a commented configuration file with every default
     Config,
 }
@@ -78,6 +82,7 @@ pub async fn run() -> ExitCode {
         Command::Init(command) => plainly(command.run(&options).await),
         Command::Member(command) => plainly(command.run(&options).await),
         Command::Token(command) => plainly(command.run(&options).await),
+        Command::OAuth(command) => plainly(command.run(&options).await),
         Command::Config => plainly(say(COMMENTED_DEFAULTS.trim_end())),
     };
     outcome.unwrap_or_else(|error| {

@@ -4,6 +4,7 @@ pub mod attachments;
 pub mod channels;
 pub mod contacts;
 pub mod conversations;
+pub mod manual;
 pub mod messages;
 pub mod paging;
 pub mod tags;

@@ -5,6 +5,7 @@ pub mod demo;
 pub mod server;
 
 pub mod mcp;
+pub mod oauth;
 pub mod web;
 
 pub mod catalogue;

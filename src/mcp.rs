@@ -1,43 +1,52 @@
 //! The face for agents: MCP over stateless Streamable HTTP, at `/mcp`.
 
+mod handler;
+mod prompts;
+mod resources;
+mod server_card;
 mod tools;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::any;
+use axum::routing::{any, get};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
-use self::tools::Tools;
+use self::handler::Handler;
 use crate::access::last_seen::LastSeen;
-use crate::access::{Actor, credentials};
+use crate::oauth::bearer;
 use crate::operation::{Dispatcher, MAX_INPUT_BYTES};
 use crate::platform::Platform;
 use crate::platform::config::Config;
-use crate::platform::error::{Code, Error, Failure, Result};
-use crate::platform::secret::Secret;
+use crate::web::cors;
 
 /// Hosted clients that send an `Origin` although they call from a server.
 const HOSTED_CLIENT_ORIGINS: [&str; 3] = ["https://claude.ai", "https://claude.com", "https://chatgpt.com"];
 
 struct Endpoint {
     platform: Arc<Platform>,
-    protocol: StreamableHttpService<Tools, NeverSessionManager>,
+    protocol: StreamableHttpService<Handler, NeverSessionManager>,
     last_seen: LastSeen,
 }
 
 pub fn routes(dispatcher: Arc<Dispatcher>) -> Router {
     let platform = dispatcher.platform.clone();
-    let tools = Tools::new(dispatcher);
+    let handler = Handler(dispatcher);
     let protocol =
-        StreamableHttpService::new(move || Ok(tools.clone()), Arc::default(), settings(&platform.config));
+        StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), settings(&platform.config));
     let endpoint = Arc::new(Endpoint { platform, protocol, last_seen: LastSeen::default() });
-    // Both spellings answer directly, because some clients do not follow a redirect.
-    Router::new().route("/mcp", any(handle)).route("/mcp/", any(handle)).with_state(endpoint)
+    Router::new()
+        // Both spellings answer directly, because some clients do not follow a redirect.
+        .route("/mcp", any(handle))
+        .route("/mcp/", any(handle))
+        .route("/mcp/server-card", get(server_card::show))
+        .route("/.well-known/mcp/server-card.json", get(server_card::show))
+        .layer(cors::without_cookies())
+        .with_state(endpoint)
 }
 
 fn settings(config: &Config) -> StreamableHttpServerConfig {
@@ -58,9 +67,9 @@ fn settings(config: &Config) -> StreamableHttpServerConfig {
 
 /// The token is checked before anything else, since clients probe with a bare `GET` to learn how to sign in.
 async fn handle(State(endpoint): State<Arc<Endpoint>>, mut request: Request) -> Response {
-    let actor = match authenticate(&endpoint.platform, request.headers()).await {
+    let actor = match bearer::authenticate(&endpoint.platform, request.headers()).await {
         Ok(actor) => actor,
-        Err(error) => return refuse(error),
+        Err(refusal) => return refusal,
     };
     endpoint.last_seen.note(&endpoint.platform, &actor);
     request.extensions_mut().insert(Arc::new(actor));
@@ -69,36 +78,4 @@ async fn handle(State(endpoint): State<Arc<Endpoint>>, mut request: Request) -> 
         .headers_mut()
         .insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     endpoint.protocol.handle(request).await.into_response()
-}
-
-async fn authenticate(platform: &Platform, headers: &HeaderMap) -> Result<Actor> {
-    let unauthorized = || {
-        let message = "The bearer token is missing, unknown, expired or revoked.";
-        Error::new(
-            Code::Unauthorized,
-            message,
-            "Create an agent token under Settings, and send it as `Authorization: Bearer`.",
-        )
-    };
-    let authorization =
-        headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let (_, token) =
-        authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(unauthorized)?;
-    platform
-        .store
-        .read(|tx| credentials::authenticate(tx, &Secret::from(token.trim())))
-        .await?
-        .ok_or_else(unauthorized)
-}
-
-/// A token that could not be checked gets no challenge, or the client would throw away a good one.
-fn refuse(error: Error) -> Response {
-    let failure = Failure::from(error);
-    let body = axum::Json(failure.envelope());
-    match failure.error.code {
-        Code::Unauthorized => {
-            (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], body).into_response()
-        }
-        _ => (StatusCode::SERVICE_UNAVAILABLE, body).into_response(),
-    }
 }

@@ -9,6 +9,7 @@ mod schema;
 mod untrusted;
 mod validation;
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use schemars::JsonSchema;
@@ -153,6 +154,15 @@ impl Operation {
     pub fn title(&self) -> String {
         let (first, rest) = self.name.split_at(1);
         first.to_uppercase() + &rest.replace('_', " ")
+    }
+
+    /// The input schema as `actor` sees it, and is held to.
+    pub fn input_schema_for(&self, actor: &Actor) -> Cow<'_, Value> {
+        let mut schema = Cow::Borrowed(self.input_schema());
+        if let Some(profile) = actor.profile() {
+            schema::narrow(schema.to_mut(), self.name, profile);
+        }
+        schema
     }
 
     /// The operation's own inputs, and those that the dispatcher takes on its behalf.

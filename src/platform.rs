@@ -7,9 +7,11 @@ pub mod events;
 pub mod files;
 pub mod id;
 pub mod jobs;
+pub mod outbound;
 pub mod secret;
 pub mod store;
 pub mod text;
+pub mod vault;
 pub mod words;
 
 use std::fs::DirBuilder;
@@ -17,7 +19,7 @@ use std::os::unix::fs::DirBuilderExt;
 
 use anyhow::Context;
 
-use self::{clock::Clock, config::Config, files::Files, store::Store};
+use self::{clock::Clock, config::Config, files::Files, outbound::Outbound, store::Store, vault::Vault};
 
 /// One open installation: its configuration and everything in its data folder.
 pub struct Platform {
@@ -25,6 +27,9 @@ pub struct Platform {
     pub clock: Clock,
     pub store: Store,
     pub files: Files,
+    pub vault: Vault,
+    /// For fetching the URLs that callers supply.
+    pub pages: Outbound,
 }
 
 impl Platform {
@@ -36,7 +41,10 @@ impl Platform {
         let store = Store::open(&folder.join("helpdesk.db"), clock.clone())
             .with_context(|| format!("cannot open the database in {}", folder.display()))?;
         let files = Files::new(folder.join("files"));
-        Ok(Self { config, clock, store, files })
+        let vault = Vault::open(folder)
+            .with_context(|| format!("cannot open the key file in {}", folder.display()))?;
+        let pages = Outbound::new(&config.network.allow_private_pages);
+        Ok(Self { config, clock, store, files, vault, pages })
     }
 }
 

@@ -23,7 +23,7 @@ use crate::platform::Platform;
 use crate::platform::clock::Clock;
 use crate::platform::config::Config;
 use crate::platform::secret::Secret;
-use crate::{catalogue, mcp, web};
+use crate::{catalogue, mcp, oauth, web};
 
 /// How long a client may take to send a request's body.
 const BODY_DEADLINE: Duration = Duration::from_secs(60);
@@ -61,10 +61,12 @@ impl Server {
 
     /// Serves until `stop` is cancelled, then finishes the requests and jobs under way.
     pub async fn run(self, stop: CancellationToken) -> anyhow::Result<()> {
+        let site = Arc::new(web::Site::new(self.dispatcher.clone(), self.setup_token));
         let routes = Router::new()
             .route("/healthz", get(async || "ok"))
             .merge(mcp::routes(self.dispatcher.clone()))
-            .merge(web::routes(self.dispatcher.clone(), self.setup_token)?)
+            .merge(oauth::routes(site.clone()))
+            .merge(web::routes(site)?)
             .layer(RequestBodyDeadlineLayer::new(BODY_DEADLINE))
             .layer(CatchPanicLayer::new());
         tokio::join!(

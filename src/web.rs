@@ -1,15 +1,16 @@
 //! The face for staff: server-rendered pages that work as links and forms, under a strict CSP.
 
 pub mod assets;
-mod client_address;
+pub mod client_address;
 pub mod client_setup;
 mod conversation;
-mod display;
+pub mod cors;
+pub mod display;
 mod downloads;
 mod frame;
 mod inbox;
-mod page;
-mod session;
+pub mod page;
+pub mod session;
 mod settings;
 mod setup;
 mod sign_in;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::map_response;
-use axum::response::Redirect;
+use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use serde_json::Value;
 use tower_http::compression::CompressionLayer;
@@ -29,22 +30,31 @@ use crate::access::Actor;
 use crate::access::last_seen::LastSeen;
 use crate::operation::{Dispatcher, MAX_INPUT_BYTES};
 use crate::platform::Platform;
-use crate::platform::error::{Error, Failure};
+use crate::platform::error::{Code, Error, Failure};
 use crate::platform::secret::Secret;
 
 /// What every page's handler is given.
 pub struct Site {
     dispatcher: Arc<Dispatcher>,
-    platform: Arc<Platform>,
+    pub platform: Arc<Platform>,
     setup_token: Option<Secret>,
     last_seen: LastSeen,
 }
 
-type State = axum::extract::State<Arc<Site>>;
+pub type State = axum::extract::State<Arc<Site>>;
 
-pub fn routes(dispatcher: Arc<Dispatcher>, setup_token: Option<Secret>) -> anyhow::Result<Router> {
-    let platform = dispatcher.platform.clone();
-    let same_origin_only = CsrfLayer::new().add_trusted_origin(platform.config.public_url().as_str())?;
+pub fn routes(site: Arc<Site>) -> anyhow::Result<Router> {
+    let refusal = |_| {
+        let error = Error::new(
+            Code::Forbidden,
+            "This form came from another site.",
+            "Open the page here, and send it again.",
+        );
+        Failure::from(error).into_response()
+    };
+    let same_origin_only = CsrfLayer::new()
+        .add_trusted_origin(site.platform.config.public_url().as_str())?
+        .with_rejection_response(refusal);
     let pages = Router::new()
         .route("/", get(async || Redirect::to("/inbox")))
         .route("/setup/{token}", get(setup::form).post(setup::create))
@@ -57,6 +67,8 @@ pub fn routes(dispatcher: Arc<Dispatcher>, setup_token: Option<Secret>) -> anyho
         .route("/settings", get(settings::tokens::show))
         .route("/settings/tokens", get(settings::tokens::show).post(settings::tokens::create))
         .route("/settings/tokens/{id}/revoke", post(settings::tokens::revoke))
+        .route("/settings/apps", get(settings::apps::show))
+        .route("/settings/apps/{id}/revoke", post(settings::apps::revoke))
         .route("/settings/mail", get(settings::unreadable_mail::show))
         .route("/assets/{version}/{*path}", get(assets::serve))
         .fallback(async || Failure::from(Error::not_found("Page", "Check the address.")))
@@ -67,10 +79,19 @@ pub fn routes(dispatcher: Arc<Dispatcher>, setup_token: Option<Secret>) -> anyho
         .layer(DefaultBodyLimit::max(MAX_INPUT_BYTES))
         .layer(same_origin_only)
         .layer(map_response(page::secure));
-    Ok(pages.with_state(Arc::new(Site { dispatcher, platform, setup_token, last_seen: LastSeen::default() })))
+    Ok(pages.with_state(site))
 }
 
 impl Site {
+    pub fn new(dispatcher: Arc<Dispatcher>, setup_token: Option<Secret>) -> Self {
+        Self {
+            platform: dispatcher.platform.clone(),
+            dispatcher,
+            setup_token,
+            last_seen: LastSeen::default(),
+        }
+    }
+
     /// Pages change things only through the dispatcher, like every other caller.
     async fn call(&self, actor: &Actor, operation: &str, input: Value) -> Result<Value, Failure> {
         Ok(self.dispatcher.call(actor, operation, input).await?.to_value()?)

@@ -2,7 +2,8 @@
 
 use super::credentials::Credential;
 use super::members::{self, Member};
-use super::permissions::{Role, Scope, Tier};
+use super::permissions::{Role, Scope, Scopes, Tier};
+use super::profiles::Profile;
 use super::workspaces::{self, Workspace};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::Cause;
@@ -71,6 +72,15 @@ impl Actor {
 
     pub fn may(&self, scope: Scope) -> bool {
         self.was_granted(scope) && self.role() >= scope.lowest_role()
+    }
+
+    /// What the credential was granted and the role still allows.
+    pub fn scopes(&self) -> Scopes {
+        Scopes::allowed_for(self.role()).only(|scope| self.was_granted(scope))
+    }
+
+    pub fn profile(&self) -> Option<&'static Profile> {
+        self.credential.as_ref()?.profile
     }
 
     /// Whose idempotency keys and confirm tokens these are.

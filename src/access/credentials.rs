@@ -6,28 +6,41 @@ use serde_json::json;
 use super::Actor;
 use super::members::Member;
 use super::permissions::{Role, Scopes, Tier};
+use super::profiles::{self, Profile};
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::{CredentialId, MemberId};
 use crate::platform::secret::Secret;
 use crate::platform::store::Tx;
+use crate::platform::words::words;
 
 pub const TOKEN_PREFIX: &str = "hd_";
 
 macro_rules! unrevoked_credentials {
     ($rest:literal) => {
         concat!(
-            "SELECT c.id, c.member_id, m.name, c.label, c.tier, c.scopes, c.created_at, c.expires_at, c.last_used_at
+            "SELECT c.id, c.member_id, m.name, c.label, c.tier, c.scopes, c.created_at, c.expires_at, c.last_used_at,
+               iif(c.token_hash IS NULL, 'app', 'token'), c.profile
              FROM credentials c JOIN members m ON m.id = c.member_id WHERE c.revoked_at IS NULL AND ",
             $rest
         )
     };
 }
 
+words! {
+    pub enum CredentialKind {
+        Token = "token",
+        /// Connected through OAuth.
+        App = "app",
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Credential {
     pub id: CredentialId,
+    pub kind: CredentialKind,
+    pub profile: Option<&'static Profile>,
     pub member: MemberId,
     pub member_name: String,
     pub label: String,
@@ -46,52 +59,90 @@ pub struct Grant<'a> {
     pub expires_at: Option<Time>,
 }
 
+pub enum Holder<'a> {
+    /// Whoever has this token, of which only a hash is stored.
+    Token(&'a Secret),
+    App(Option<&'static Profile>),
+}
+
 impl Credential {
     pub fn has_expired(&self, now: Time) -> bool {
         self.expires_at.is_some_and(|end| end <= now)
     }
 }
 
-/// Returns the token, which is stored only as a hash.
-pub fn create_token(tx: &Tx, actor: &Actor, grant: &Grant) -> Result<(Credential, Secret)> {
+pub fn create(tx: &Tx, actor: &Actor, grant: &Grant, holder: Holder) -> Result<Credential> {
     let Grant { member, tier, scopes, expires_at, .. } = *grant;
     let label = super::checked_name("label", grant.label)?;
     if let Some(scope) = scopes.iter().find(|scope| scope.lowest_role() > member.role) {
         let message = format!("{} has the {} role, which does not allow {scope}.", member.name, member.role);
         return Err(Error::new(Code::Forbidden, message, "Leave that scope out, or choose another member."));
     }
-    let token = Secret::generate(TOKEN_PREFIX);
+    let (token_hash, profile) = match holder {
+        Holder::Token(token) => (Some(token.hash()), None),
+        Holder::App(profile) => (None, profile.map(|profile| profile.id)),
+    };
     let id = CredentialId(tx.insert(
-        "INSERT INTO credentials (member_id, label, tier, scopes, token_hash, created_at, expires_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (member.id, label, tier, scopes, token.hash(), tx.now, expires_at),
+        "INSERT INTO credentials (member_id, label, tier, scopes, token_hash, profile, created_at, expires_at)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (member.id, label, tier, scopes, token_hash, profile, tx.now, expires_at),
     )?);
     let granted = json!({"id": id, "member_id": member.id, "tier": tier, "scopes": scopes.to_string()});
     Event::new(EventKind::CredentialCreated).after(granted).record(tx, actor)?;
-    Ok((find(tx, actor, id)?, token))
+    find(tx, actor, id)
 }
 
+/// Who an agent token acts as, while it works.
 pub fn authenticate(tx: &Tx, token: &Secret) -> Result<Option<Actor>> {
-    let found = tx.first(unrevoked_credentials!("c.token_hash = ?"), [token.hash()], from_row)?;
+    acting_through(tx, tx.first(unrevoked_credentials!("c.token_hash = ?"), [token.hash()], from_row)?)
+}
+
+/// Who a credential acts as, while it works.
+pub fn actor(tx: &Tx, id: CredentialId) -> Result<Option<Actor>> {
+    acting_through(tx, tx.first(unrevoked_credentials!("c.id = ?"), [id], from_row)?)
+}
+
+fn acting_through(tx: &Tx, found: Option<Credential>) -> Result<Option<Actor>> {
     let Some(credential) = found.filter(|credential| !credential.has_expired(tx.now)) else {
         return Ok(None);
     };
     Ok(Actor::person(tx, credential.member)?.map(|person| person.through(credential)))
 }
 
-/// Newest first. Members see their own, and owners see all of the workspace's.
-pub fn list(tx: &Tx, actor: &Actor) -> Result<Vec<Credential>> {
-    let sql = unrevoked_credentials!("m.workspace_id = ? AND (? OR m.id = ?) ORDER BY c.id DESC");
-    tx.all(sql, (actor.workspace.id, actor.role() == Role::Owner, actor.member_id()), from_row)
+/// Newest first. An expired token stays until it is revoked, so that its owner sees why it stopped.
+pub fn list(tx: &Tx, actor: &Actor, kind: CredentialKind) -> Result<Vec<Credential>> {
+    let is_shown = |credential: &Credential| kind == CredentialKind::Token || !credential.has_expired(tx.now);
+    Ok(visible(tx, actor, None)?
+        .into_iter()
+        .filter(|credential| credential.kind == kind)
+        .filter(is_shown)
+        .collect())
 }
 
 pub fn find(tx: &Tx, actor: &Actor, id: CredentialId) -> Result<Credential> {
-    let found = list(tx, actor)?.into_iter().find(|credential| credential.id == id);
+    let found = visible(tx, actor, Some(id))?.pop();
     found.ok_or_else(|| Error::not_found("Credential", "It may be revoked already. Check the list."))
 }
 
+/// Members see their own, and owners see all of the workspace's.
+fn visible(tx: &Tx, actor: &Actor, only: Option<CredentialId>) -> Result<Vec<Credential>> {
+    let sql = unrevoked_credentials!(
+        "m.workspace_id = ? AND (? OR m.id = ?) AND c.id = coalesce(?, c.id) ORDER BY c.id DESC"
+    );
+    tx.all(sql, (actor.workspace.id, actor.role() == Role::Owner, actor.member_id(), only), from_row)
+}
+
+pub fn extend(tx: &Tx, id: CredentialId, until: Time) -> Result<usize> {
+    tx.execute("UPDATE credentials SET expires_at = ? WHERE id = ?", (until, id))
+}
+
 pub fn revoke(tx: &Tx, actor: &Actor, id: CredentialId) -> Result<()> {
-    tx.execute("UPDATE credentials SET revoked_at = ? WHERE id = ?", (tx.now, id))?;
+    if tx
+        .execute("UPDATE credentials SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", (tx.now, id))?
+        == 0
+    {
+        return Ok(());
+    }
     Event::new(EventKind::CredentialRevoked).before(json!({"id": id})).record(tx, actor)
 }
 
@@ -101,7 +152,20 @@ pub(super) fn revoke_all(tx: &Tx, actor: &Actor, member: MemberId) -> Result<()>
 }
 
 fn from_row(row: &Row) -> rusqlite::Result<Credential> {
-    let (id, member, member_name, label, tier, scopes, created_at, expires_at, last_used_at) =
+    let (id, member, member_name, label, tier, scopes, created_at, expires_at, last_used_at, kind) =
         row.try_into()?;
-    Ok(Credential { id, member, member_name, label, tier, scopes, created_at, expires_at, last_used_at })
+    let profile = row.get::<_, Option<String>>(10)?.and_then(|id| profiles::by_id(&id));
+    Ok(Credential {
+        id,
+        kind,
+        profile,
+        member,
+        member_name,
+        label,
+        tier,
+        scopes,
+        created_at,
+        expires_at,
+        last_used_at,
+    })
 }

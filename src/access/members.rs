@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::passwords::PasswordHash;
 use super::permissions::Role;
-use super::{Actor, accounts, credentials, sessions, throttle};
+use super::{Actor, accounts, credentials, sessions, throttle, workspaces};
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
@@ -63,6 +63,18 @@ pub fn of_account(tx: &Tx, account: AccountId) -> Result<Vec<Member>> {
     tx.all(active_members!("m.account_id = ? ORDER BY m.id"), [account], from_row)
 }
 
+/// The same, each with its workspace's name.
+pub fn places(tx: &Tx, member: &Member) -> Result<Vec<(Member, String)>> {
+    let named = |place: Member| workspaces::get(tx, place.workspace).map(|workspace| (place, workspace.name));
+    of_account(tx, member.account)?.into_iter().map(named).collect()
+}
+
+/// The membership `id`, if it is the same person's as `member`.
+pub fn other_place(tx: &Tx, member: &Member, id: MemberId) -> Result<Member> {
+    let place = active(tx, id)?.filter(|place| place.account == member.account);
+    place.ok_or_else(|| Error::not_found("Workspace", "Choose one of your own."))
+}
+
 /// Finds a member of the actor's workspace by id, email or name, or the actor's own by `me`.
 pub fn find(tx: &Tx, actor: &Actor, reference: &str) -> Result<Member> {
     let wanted = reference.trim().to_lowercase();
@@ -105,20 +117,23 @@ pub fn add(tx: &Tx, actor: &Actor, new: &NewMember) -> Result<Member> {
 
 /// Ends the member's sessions and credentials for good: adding them again revives none.
 pub fn remove(tx: &Tx, actor: &Actor, member: &Member) -> Result<()> {
-    let is_other_owner = |other: &Member| other.role == Role::Owner && other.id != member.id;
-    if !list(tx, member.workspace)?.iter().any(is_other_owner) {
-        return Err(Error::new(
-            Code::Conflict,
-            "The last owner cannot be removed.",
-            "Add another owner first.",
-        ));
-    }
+    require_another_owner(tx, member)?;
     tx.execute("UPDATE members SET removed_at = ? WHERE id = ?", (tx.now, member.id))?;
     sessions::end_all(tx, member.id)?;
     credentials::revoke_all(tx, actor, member.id)?;
     Event::new(EventKind::MemberRemoved)
         .before(json!({"id": member.id, "role": member.role}))
         .record(tx, actor)
+}
+
+pub fn set_role(tx: &Tx, actor: &Actor, member: &Member, role: Role) -> Result<()> {
+    if role == member.role {
+        return Ok(());
+    }
+    require_another_owner(tx, member)?;
+    tx.execute("UPDATE members SET role = ? WHERE id = ?", (role, member.id))?;
+    let state = |role| json!({"id": member.id, "role": role});
+    Event::new(EventKind::RoleChanged).before(state(member.role)).after(state(role)).record(tx, actor)
 }
 
 /// Also signs the person out everywhere and lets them try to sign in at once.
@@ -129,6 +144,13 @@ pub fn set_password(tx: &Tx, actor: &Actor, member: &Member, password: &Password
     }
     throttle::forget(tx, &member.email)?;
     Event::new(EventKind::PasswordChanged).after(json!({"id": member.id})).record(tx, actor)
+}
+
+fn require_another_owner(tx: &Tx, member: &Member) -> Result<()> {
+    if list(tx, member.workspace)?.iter().any(|other| other.role == Role::Owner && other.id != member.id) {
+        return Ok(());
+    }
+    Err(Error::new(Code::Conflict, "A workspace cannot lose its last owner.", "Add another owner first."))
 }
 
 fn from_row(row: &Row) -> rusqlite::Result<Member> {

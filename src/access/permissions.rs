@@ -61,6 +61,11 @@ impl Scope {
         self.as_str().ends_with(":read")
     }
 
+    /// It deletes for good, or sends to many.
+    pub fn is_drastic(self) -> bool {
+        self.as_str().ends_with(":delete") || self == Self::CampaignsLaunch
+    }
+
     pub fn lowest_role(self) -> Role {
         match self {
             Self::RoutinesRead => Role::Owner,
@@ -90,14 +95,14 @@ pub struct Scopes(u32);
 
 impl Scopes {
     pub fn allowed_for(role: Role) -> Self {
-        Scope::ALL.iter().copied().filter(|scope| scope.lowest_role() <= role).collect()
+        Scope::ALL.iter().copied().collect::<Self>().within(role)
     }
 
     /// What a token gets when no scope is asked for.
     pub fn everyday(role: Role, tier: Tier) -> Self {
         Self::allowed_for(role).only(|scope| {
             matches!(scope.area(), "conversations" | "contacts" | "knowledge" | "metrics" | "settings")
-                && !scope.as_str().ends_with(":delete")
+                && !scope.is_drastic()
                 && scope.lowest_tier() <= tier
         })
     }
@@ -109,6 +114,14 @@ impl Scopes {
 
     pub fn contains(self, scope: Scope) -> bool {
         self.0 & (1 << scope as u32) != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn within(self, role: Role) -> Self {
+        self.only(|scope| scope.lowest_role() <= role)
     }
 
     pub fn only(self, keep: impl Fn(Scope) -> bool) -> Self {

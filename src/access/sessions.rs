@@ -53,9 +53,7 @@ pub fn authenticate(tx: &Tx, token: &Secret) -> Result<Option<Actor>> {
 
 /// Moves a session to another of the same person's memberships.
 pub fn switch(tx: &Tx, actor: &Actor, token: &Secret, to: MemberId) -> Result<()> {
-    if !members::of_account(tx, actor.member()?.account)?.iter().any(|membership| membership.id == to) {
-        return Err(Error::not_found("Workspace", "Choose one from the menu."));
-    }
+    let to = members::other_place(tx, actor.member()?, to)?.id;
     tx.execute("UPDATE sessions SET member_id = ? WHERE token_hash = ?", (to, token.hash()))?;
     Ok(())
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::WorkspaceId;
 use crate::platform::store::Tx;
+use crate::platform::text::one_line;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Workspace {
@@ -74,5 +75,5 @@ pub fn choose(tx: &Tx, name: Option<&str>) -> Result<Workspace> {
 }
 
 fn is_named(workspace: &Workspace, name: &str) -> bool {
-    workspace.name.to_lowercase() == name.trim().to_lowercase()
+    workspace.name.to_lowercase() == one_line(name, usize::MAX).to_lowercase()
 }

@@ -2,9 +2,11 @@
 
 mod addresses;
 mod automatic;
+mod encodings;
 mod headers;
 mod html_text;
 pub mod intake;
+mod mime;
 mod parse;
 mod parts;
 mod quotes;

@@ -24,6 +24,14 @@ pub enum Member {
     },
     /// List the members
     List,
+    /// Change a member's role; their tokens and apps follow on their next call
+    SetRole {
+        #[command(flatten)]
+        who: Who,
+        /// owner, agent or viewer
+        #[arg(long)]
+        role: Role,
+    },
     /// Remove a member, end their sessions and tokens, and unassign their unresolved conversations
     Remove(Who),
     /// Set a member's password, and sign them out everywhere
@@ -65,8 +73,12 @@ impl Member {
                     team.into_iter().map(|member| json!(TeamMember::at(now, member))).collect();
                 say_table(&records, &["member_id", "email", "role", "name"])
             }
+            Self::SetRole { who, role } => {
+                store.write(|tx| team::change::set_role(tx, system, &find(tx, who)?, role)).await?;
+                say(format!("The role is now {role}."))
+            }
             Self::Remove(who) => {
-                store.write(|tx| team::remove(tx, system, &find(tx, who)?)).await?;
+                store.write(|tx| team::change::remove(tx, system, &find(tx, who)?)).await?;
                 say("Removed.")
             }
             Self::ResetPassword { who, password } => {

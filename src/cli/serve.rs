@@ -21,7 +21,9 @@ pub async fn run(options: &Options) -> anyhow::Result<()> {
             "\nSign in to the demo at {url}/login\n  Email:    {email}\n  Password: {}\n",
             password.expose()
         );
-        greeting += &format!("\nConnect an agent:\n  {connect}\n");
+        greeting += &format!(
+            "\nConnect an agent:\n  {connect}\nOr paste {url}/mcp into any MCP client, and approve it.\n"
+        );
     } else if let Some(link) = server.setup_link() {
         greeting +=
             &format!("\nOpen this link to create your workspace and its owner. It works once:\n  {link}\n");

@@ -11,7 +11,7 @@ use crate::platform::error::{Error, Result};
 use crate::platform::files::Staged;
 use crate::platform::id::{AttachmentId, FileId, MessageId};
 use crate::platform::store::Tx;
-use crate::platform::text::one_line;
+use crate::platform::text::{one_line, without_direction_marks};
 
 const MAX_FILENAME_CHARS: usize = 200;
 const SELECT: &str = "SELECT a.id, a.file_id, a.content_type, f.size, a.filename
@@ -68,10 +68,8 @@ pub fn find(tx: &Tx, actor: &Actor, id: AttachmentId) -> Result<Attachment> {
         .ok_or_else(|| Error::not_found("Attachment", "Use an id from get_conversation."))
 }
 
-/// No folders, and none of the characters that reverse text to disguise an extension.
 fn safe_filename(given: &str) -> String {
-    let visible = given.replace(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), "");
-    let name = one_line(&visible.replace(['/', '\\'], "_"), usize::MAX);
+    let name = one_line(&without_direction_marks(given).replace(['/', '\\'], "_"), usize::MAX);
     match name.rsplit_once('.') {
         Some((stem, extension)) if name.chars().count() > MAX_FILENAME_CHARS && extension.len() < 10 => {
             format!("{}.{extension}", one_line(stem, MAX_FILENAME_CHARS - 10))

@@ -1,5 +1,7 @@
 //! The workspace's members, as results show them.
 
+pub mod change;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -75,9 +77,4 @@ impl TeamMember {
         let Member { id, name, email, role, joined_at, .. } = member;
         Self { member_id: id, name, email, role, availability, avatar_url: None, joined_at }
     }
-}
-
-pub fn remove(tx: &Tx, actor: &Actor, member: &Member) -> Result<()> {
-    members::remove(tx, actor, member)?;
-    super::conversations::assign::release_all(tx, actor, member)
 }

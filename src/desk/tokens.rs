@@ -1,9 +1,9 @@
-//! Agent tokens, which only people can make, see and revoke.
+//! Agent tokens and connected apps, which only people can make, see and revoke.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::access::credentials::{self, Credential, Grant};
+use crate::access::credentials::{self, Credential, CredentialKind, Grant, Holder, TOKEN_PREFIX};
 use crate::access::permissions::{Role, Scope, Scopes, Tier};
 use crate::access::{Actor, members};
 use crate::operation::{Class, Nothing, Operation};
@@ -15,9 +15,19 @@ use crate::platform::store::Tx;
 use crate::platform::text::{nearest, one_line};
 
 pub fn list_agent_tokens() -> Operation {
-    Operation::new("list_agent_tokens", Class::Read, list)
-        .for_people(Role::Viewer)
-        .describe("Lists your agent tokens, or everyone's if you are an owner. Never shows a token itself.")
+    Operation::new("list_agent_tokens", Class::Read, |tx, actor, _: Nothing| {
+        list(tx, actor, CredentialKind::Token)
+    })
+    .for_people(Role::Viewer)
+    .describe("Lists your agent tokens, or everyone's if you are an owner. Never shows a token itself.")
+}
+
+pub fn list_connected_apps() -> Operation {
+    Operation::new("list_connected_apps", Class::Read, |tx, actor, _: Nothing| {
+        list(tx, actor, CredentialKind::App)
+    })
+    .for_people(Role::Viewer)
+    .describe("Lists the apps that you connected through OAuth, or everyone's if you are an owner.")
 }
 
 pub fn create_agent_token() -> Operation {
@@ -36,6 +46,7 @@ pub fn revoke_credential() -> Operation {
 #[derive(Serialize, JsonSchema)]
 pub struct CredentialSummary {
     id: CredentialId,
+    kind: CredentialKind,
     label: String,
     tier: Tier,
     scopes: Vec<Scope>,
@@ -48,10 +59,18 @@ pub struct CredentialSummary {
 
 impl From<Credential> for CredentialSummary {
     fn from(credential: Credential) -> Self {
-        let Credential { id, member, member_name, label, tier, scopes, created_at, expires_at, last_used_at } =
-            credential;
-        let scopes = scopes.iter().collect();
-        Self { id, label, tier, scopes, member_id: member, member_name, created_at, expires_at, last_used_at }
+        Self {
+            id: credential.id,
+            kind: credential.kind,
+            label: credential.label,
+            tier: credential.tier,
+            scopes: credential.scopes.iter().collect(),
+            member_id: credential.member,
+            member_name: credential.member_name,
+            created_at: credential.created_at,
+            expires_at: credential.expires_at,
+            last_used_at: credential.last_used_at,
+        }
     }
 }
 
@@ -60,8 +79,8 @@ struct Credentials {
     credentials: Vec<CredentialSummary>,
 }
 
-fn list(tx: &Tx, actor: &Actor, _: Nothing) -> Result<Credentials> {
-    Ok(Credentials { credentials: credentials::list(tx, actor)?.into_iter().map(Into::into).collect() })
+fn list(tx: &Tx, actor: &Actor, kind: CredentialKind) -> Result<Credentials> {
+    Ok(Credentials { credentials: credentials::list(tx, actor, kind)?.into_iter().map(Into::into).collect() })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -96,13 +115,14 @@ fn create(tx: &Tx, actor: &Actor, input: CreateToken) -> Result<CreatedToken> {
     };
     let expires_at = input.expires_in_days.map(|count| tx.now + days(count));
     let grant = Grant { member: &member, label: &input.label, tier: input.tier, scopes, expires_at };
-    let (credential, token) = credentials::create_token(tx, actor, &grant)?;
+    let token = Secret::generate(TOKEN_PREFIX);
+    let credential = credentials::create(tx, actor, &grant, Holder::Token(&token))?;
     Ok(CreatedToken { credential: credential.into(), token })
 }
 
 fn named_scopes(names: &[String], role: Role) -> Result<Scopes> {
     let mut scopes = Vec::new();
-    for name in names.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty()) {
+    for name in names.iter().flat_map(|list| list.split(',')).map(str::trim) {
         match name.parse() {
             Ok(scope) => scopes.push(scope),
             Err(_) if name == "all" => scopes.extend(Scopes::allowed_for(role).iter()),

@@ -1,4 +1,4 @@
-//! The one way to call an operation: permission, validation, rate limit, idempotency, confirmation, then the
+//! The one way to call an operation: permission, validation, idempotency, rate limit, confirmation, then the
 //! work and its audit in a single transaction, which the store holds to a deadline.
 
 use std::collections::HashMap;
@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::rate_limit::RateLimiter;
-use super::{Class, Operation, Work, confirmation, idempotency, validation};
+use super::{Class, Operation, Work, confirmation, idempotency, permission, validation};
 use crate::access::Actor;
 use crate::platform::Platform;
 use crate::platform::error::{Code, Error, Failure, Result};
@@ -60,6 +60,9 @@ impl Dispatcher {
 
     /// Says that there is no operation `name`, and which of those open to `actor` is nearest.
     pub fn unknown(&self, actor: &Actor, name: &str) -> Error {
+        if let Err(outside_profile) = permission::require_in_profile(actor, name) {
+            return outside_profile;
+        }
         let permitted = self.operations.iter().filter(|operation| operation.permit(actor).is_ok());
         let meant = nearest(name, permitted.map(|operation| operation.name)).unwrap_or_default();
         let message = format!("There is no operation named `{}`.", one_line(name, 64));
@@ -87,19 +90,15 @@ impl Dispatcher {
         operation.permit(actor)?;
 
         let mut input = if input.is_null() { json!({}) } else { input };
-        validation::conform(operation.input_schema(), &mut input, "")?;
+        validation::conform(&operation.input_schema_for(actor), &mut input, "")?;
         let key = take_text(&mut input, idempotency::INPUT);
         let confirm_token = take_text(&mut input, confirmation::INPUT).map(Secret::from);
         let preview = operation.preview.as_ref().filter(|_| confirm_token.is_none());
         let work = preview.unwrap_or(&operation.handler)(&input)?;
 
-        let Platform { store, config, clock, .. } = &*self.platform;
-        if let Some(bucket) =
-            operation.bucket.filter(|_| config.rate_limits.enabled && actor.credential.is_some())
-        {
-            self.rate_limiter.admit(actor.workspace.id, bucket, clock.now())?;
-        }
+        let store = &self.platform.store;
         if operation.class == Class::Read {
+            self.admit(actor, operation)?;
             return store.read(|tx| work(&Call { tx, actor, dispatcher: self })).await;
         }
 
@@ -111,6 +110,8 @@ impl Dispatcher {
             {
                 return Ok(first_result);
             }
+            // After the replay, so that a retry gets its first result however busy the bucket is.
+            self.admit(actor, operation)?;
             if preview.is_some() {
                 return confirmation::offer(tx, &intent, &work(&call)?);
             }
@@ -124,6 +125,12 @@ impl Dispatcher {
             Ok(result)
         };
         store.write(change).await
+    }
+
+    fn admit(&self, actor: &Actor, operation: &Operation) -> Result<()> {
+        let Platform { config, clock, .. } = &*self.platform;
+        let bucket = operation.bucket.filter(|_| config.rate_limits.enabled && actor.credential.is_some());
+        bucket.map_or(Ok(()), |bucket| self.rate_limiter.admit(actor.workspace.id, bucket, clock.now()))
     }
 }
 

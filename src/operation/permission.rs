@@ -6,10 +6,12 @@ use super::{Audience, Operation};
 use crate::access::Actor;
 use crate::access::permissions::{Role, Scope};
 use crate::platform::error::{Code, Error, Result};
+use crate::platform::text::one_line;
 
 impl Operation {
     pub fn permit(&self, actor: &Actor) -> Result<()> {
         let name = self.name;
+        require_in_profile(actor, name)?;
         match self.audience {
             Audience::People(_) if actor.credential.is_some() => {
                 let message = format!("{name} is for people only.");
@@ -26,6 +28,15 @@ impl Operation {
             Audience::Tool { scope, .. } => scope.map_or(Ok(()), |scope| require_scope(actor, scope)),
         }
     }
+}
+
+/// A profile is a closed list, which answers alike for every name outside it.
+pub fn require_in_profile(actor: &Actor, name: &str) -> Result<()> {
+    if actor.profile().is_none_or(|profile| profile.tools.contains(&name)) {
+        return Ok(());
+    }
+    let message = format!("The tool \"{}\" is not available to this connection.", one_line(name, 64));
+    Err(Error::new(Code::Forbidden, message, "Use one from tools/list."))
 }
 
 fn require_scope(actor: &Actor, scope: Scope) -> Result<()> {

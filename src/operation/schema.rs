@@ -6,6 +6,8 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
+use crate::access::profiles::Profile;
+
 pub fn of_input<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12().for_deserialize().with(|settings| {
         settings.inline_subschemas = true;
@@ -17,6 +19,19 @@ pub fn of_input<T: JsonSchema>() -> Value {
     schema.ensure_object().entry("properties").or_insert(json!({}));
     schema.insert("additionalProperties".into(), false.into());
     schema.to_value()
+}
+
+pub fn narrow(schema: &mut Value, tool: &str, profile: &Profile) {
+    let of_tool = |inputs: &'static [(&str, &str)]| {
+        inputs.iter().filter(|(name, _)| *name == tool).map(|(_, input)| *input)
+    };
+    if let Some(properties) = schema["properties"].as_object_mut() {
+        properties.retain(|name, _| of_tool(profile.hidden_inputs).all(|hidden| hidden != name));
+    }
+    for input in of_tool(profile.required_inputs) {
+        schema["required"] =
+            schema["required"].as_array().into_iter().flatten().cloned().chain([input.into()]).collect();
+    }
 }
 
 fn simplify(schema: &mut Schema) {

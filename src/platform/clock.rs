@@ -46,6 +46,11 @@ impl Time {
         self.0.to_zoned_datetime(zone.clone())
     }
 
+    /// Seconds since 1970.
+    pub fn as_second(self) -> i64 {
+        self.0.as_second()
+    }
+
     pub fn since(self, earlier: Self) -> SignedDuration {
         self.0.duration_since(earlier.0)
     }

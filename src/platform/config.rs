@@ -1,5 +1,8 @@
 //! The one configuration file. It holds what belongs to the process; a workspace's settings are in the database.
 
+pub mod oauth;
+pub mod redirect_uri;
+
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
@@ -23,12 +26,14 @@ pub struct Config {
     pub data_dir: PathBuf,
     pub network: Network,
     pub rate_limits: RateLimits,
+    pub oauth: oauth::OAuth,
     pub log: Log,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Network {
+    pub allow_private_pages: Vec<IpNet>,
     pub trusted_proxies: Vec<IpNet>,
     pub allowed_origins: Vec<Origin>,
 }
@@ -64,6 +69,7 @@ impl Default for Config {
             data_dir: "helpdesk-data".into(),
             network: Network::default(),
             rate_limits: RateLimits::default(),
+            oauth: oauth::OAuth::default(),
             log: Log::default(),
         }
     }

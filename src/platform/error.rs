@@ -96,7 +96,7 @@ impl Error {
         Self { next_step: next_step.into(), ..self }
     }
 
-    fn caused_by(self, cause: impl Into<anyhow::Error>) -> Self {
+    pub fn caused_by(self, cause: impl Into<anyhow::Error>) -> Self {
         Self { cause: Some(cause.into()), ..self }
     }
 }

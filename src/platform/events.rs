@@ -14,6 +14,7 @@ words! {
     pub enum EventKind {
         WorkspaceCreated = "workspace.created",
         MemberAdded = "member.added",
+        RoleChanged = "member.role_changed",
         MemberRemoved = "member.removed",
         PasswordChanged = "member.password_changed",
         CredentialCreated = "credential.created",

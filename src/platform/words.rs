@@ -32,10 +32,8 @@ macro_rules! words {
             type Err = String;
 
             fn from_str(text: &str) -> std::result::Result<Self, String> {
-                match text {
-                    $($word => Ok(Self::$variant),)+
-                    _ => Err(format!("expected one of: {}", [$($word),+].join(", "))),
-                }
+                let found = Self::ALL.iter().copied().find(|variant| variant.as_str() == text);
+                found.ok_or_else(|| format!("expected one of: {}", [$($word),+].join(", ")))
             }
         }
 

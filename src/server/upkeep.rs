@@ -6,7 +6,15 @@ use serde::{Deserialize, Serialize};
 use crate::platform::Platform;
 use crate::platform::jobs::{Job, Lane};
 
-const EXPIRING_TABLES: &[&str] = &["sessions", "sign_in_attempts", "idempotency_keys", "confirm_tokens"];
+const EXPIRING_TABLES: &[&str] = &[
+    "sessions",
+    "sign_in_attempts",
+    "idempotency_keys",
+    "confirm_tokens",
+    "oauth_clients",
+    "oauth_codes",
+    "signing_keys",
+];
 const INTERVAL: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use jiff::tz::TimeZone;
 
+use crate::access::permissions::Scope;
 use crate::desk::channels::ChannelKind;
 use crate::desk::contacts::Contact;
 use crate::platform::clock::Time;
@@ -68,6 +69,35 @@ pub fn channel(kind: &ChannelKind) -> &'static str {
     match kind {
         ChannelKind::Email => "Email",
         ChannelKind::WebWidget => "Chat",
+    }
+}
+
+pub fn permission(scope: &Scope) -> &'static str {
+    match scope {
+        Scope::ConversationsRead => "Conversations, notes and files",
+        Scope::ConversationsWrite => "Reply to, assign, tag and resolve conversations, and add notes",
+        Scope::ContactsRead => "Contacts and their details",
+        Scope::ContactsWrite => "Add and edit contacts",
+        Scope::ContactsDelete => "Delete contacts",
+        Scope::KnowledgeRead => "The knowledge base",
+        Scope::KnowledgeWrite => "Add and edit the knowledge that answers customers",
+        Scope::KnowledgeDelete => "Delete knowledge",
+        Scope::MetricsRead => "Reports and figures",
+        Scope::SettingsRead => "The team and the settings",
+        Scope::SettingsWrite => "Create tags and change the chat widget",
+        Scope::ResponsesRead => "Saved responses",
+        Scope::ResponsesWrite => "Add, edit and remove saved responses",
+        Scope::WorkflowsRead => "Workflows and their runs",
+        Scope::WorkflowsWrite => "Add and edit workflows",
+        Scope::RoutinesRead => "AI routines and what they spend",
+        Scope::RoutinesWrite => "Add, edit and run AI routines",
+        Scope::CampaignsRead => "Campaigns",
+        Scope::CampaignsWrite => "Draft and stop campaigns",
+        Scope::CampaignsLaunch => "Send campaigns to many customers",
+        Scope::ContentRead => "Help centre articles",
+        Scope::ContentWrite => "Write and publish help centre articles",
+        Scope::ContentDelete => "Delete help centre articles",
+        Scope::WorkspacesRead => "The names of your workspaces",
     }
 }
 

@@ -2,14 +2,13 @@
 
 use super::display::Times;
 use super::inbox::View;
+use crate::access::Actor;
 use crate::access::members::{self, Member};
 use crate::access::permissions::Scope;
-use crate::access::{Actor, workspaces};
 use crate::channels::mail::receipts;
 use crate::desk::conversations::counts::Counts;
 use crate::platform::clock::days;
 use crate::platform::error::Result;
-use crate::platform::id::MemberId;
 use crate::platform::store::Tx;
 
 /// How long the navigation points out a mail that could not be read.
@@ -18,7 +17,7 @@ const UNREADABLE_MAIL_NOTICE_DAYS: i64 = 7;
 pub struct Frame {
     pub workspace: String,
     pub member: Member,
-    pub other_workspaces: Vec<(MemberId, String)>,
+    pub other_workspaces: Vec<(Member, String)>,
     /// The inbox view on show; none on the other pages.
     pub view: Option<View>,
     pub has_unreadable_mail: bool,
@@ -30,13 +29,12 @@ pub struct Frame {
 impl Frame {
     pub fn read(tx: &Tx, actor: &Actor, view: Option<View>) -> Result<Self> {
         let member = actor.member()?.clone();
-        let others =
-            members::of_account(tx, member.account)?.into_iter().filter(|other| other.id != member.id);
-        let other_workspaces = others.map(|other| Ok((other.id, workspaces::get(tx, other.workspace)?.name)));
+        let mut other_workspaces = members::places(tx, &member)?;
+        other_workspaces.retain(|(other, _)| other.id != member.id);
         let since = tx.now - days(UNREADABLE_MAIL_NOTICE_DAYS);
         Ok(Self {
             workspace: actor.workspace.name.clone(),
-            other_workspaces: other_workspaces.collect::<Result<_>>()?,
+            other_workspaces,
             has_unreadable_mail: !receipts::failures(tx, actor, since, 1, 0)?.is_empty(),
             can_write: actor.may(Scope::ConversationsWrite),
             times: Times { now: tx.now, zone: actor.workspace.zone() },

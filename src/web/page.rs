@@ -13,8 +13,11 @@ use crate::platform::text::one_line;
 
 pub type Page = Result<Response, Failure>;
 
-const CONTENT_SECURITY_POLICY: &str =
-    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+macro_rules! policy {
+    ($more:literal) => {
+        concat!("default-src 'self'; object-src 'none'; base-uri 'none'; frame-ancestors 'none'", $more)
+    };
+}
 
 pub fn render(template: &impl Template) -> Page {
     render_refusing(template, None)
@@ -27,10 +30,16 @@ pub fn render_refusing(template: &impl Template, error: Option<&Error>) -> Page 
     Ok((status, Html(template.render().map_err(Error::internal)?)).into_response())
 }
 
+/// For a form whose answer may redirect to an app. Browsers hold every hop of that to `form-action`.
+pub fn may_lead_elsewhere(mut response: Response) -> Response {
+    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy!("")));
+    response
+}
+
 /// Adds the headers that a response has not chosen for itself.
 pub async fn secure(mut response: Response) -> Response {
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+        (header::CONTENT_SECURITY_POLICY, policy!("; form-action 'self'")),
         (header::X_FRAME_OPTIONS, "DENY"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),

@@ -18,17 +18,34 @@ pub struct SignedIn {
     pub token: Secret,
 }
 
+pub enum Visitor {
+    SignedIn(Box<SignedIn>),
+    /// With the way to the sign-in page and back.
+    Stranger(Response),
+}
+
+impl FromRequestParts<Arc<Site>> for Visitor {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, site: &Arc<Site>) -> Result<Self, Failure> {
+        let cookies = CookieJar::from_headers(&parts.headers);
+        let token = Secret::from(cookies.get(cookie_name(site)).map_or("", |cookie| cookie.value()));
+        let Some(actor) = site.platform.store.read(|tx| sessions::authenticate(tx, &token)).await? else {
+            return Ok(Self::Stranger(to_sign_in(parts)));
+        };
+        site.last_seen.note(&site.platform, &actor);
+        Ok(Self::SignedIn(Box::new(SignedIn { actor, token })))
+    }
+}
+
 impl FromRequestParts<Arc<Site>> for SignedIn {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, site: &Arc<Site>) -> Result<Self, Response> {
-        let cookies = CookieJar::from_headers(&parts.headers);
-        let token = Secret::from(cookies.get(cookie_name(site)).ok_or_else(|| to_sign_in(parts))?.value());
-        let found = site.platform.store.read(|tx| sessions::authenticate(tx, &token)).await;
-        let actor =
-            found.map_err(|error| Failure::from(error).into_response())?.ok_or_else(|| to_sign_in(parts))?;
-        site.last_seen.note(&site.platform, &actor);
-        Ok(Self { actor, token })
+        match Visitor::from_request_parts(parts, site).await.map_err(IntoResponse::into_response)? {
+            Visitor::SignedIn(session) => Ok(*session),
+            Visitor::Stranger(to_sign_in) => Err(to_sign_in),
+        }
     }
 }
 

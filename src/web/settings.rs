@@ -1,4 +1,5 @@
 //! The settings pages.
 
+pub mod apps;
 pub mod tokens;
 pub mod unreadable_mail;

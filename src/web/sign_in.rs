@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::State;
 use super::client_address::ClientAddress;
-use super::page::{Form, Page, Query, render, render_refusing};
+use super::page::{Form, Page, Query, may_lead_elsewhere, render, render_refusing};
 use super::session::{SignedIn, redirect_with};
 use crate::access::{sessions, workspaces};
 use crate::platform::error::{Error, Failure};
@@ -47,6 +47,7 @@ pub async fn form(site: State, Query(destination): Query<Destination>) -> Page {
         awaits_setup,
         error: None,
     })
+    .map(may_lead_elsewhere)
 }
 
 pub async fn submit(
@@ -61,6 +62,7 @@ pub async fn submit(
         Err(error) => {
             let error = Some(&Failure::from(error).error);
             render_refusing(&SignInPage { email: &attempt.email, next, awaits_setup: false, error }, error)
+                .map(may_lead_elsewhere)
         }
     }
 }

@@ -42,3 +42,21 @@ fn the_public_url_is_spelled_as_browsers_do_and_follows_listen_unless_set() {
     assert_eq!(url("listen = \"0.0.0.0:80\""), "http://127.0.0.1");
     assert_eq!(url("listen = \"localhost:9000\""), "http://127.0.0.1:9000");
 }
+
+#[test]
+fn a_mistake_in_an_oauth_client_is_reported_without_its_secret() {
+    let client = "[[oauth.clients]]\nid = 'a'\nname = 'A'\n";
+    for (rest, report) in [
+        (
+            "redirect_uris = ['http://app.example']",
+            "line 4, key `oauth.clients[0].redirect_uris[0]`: A redirect URI must",
+        ),
+        ("redirect_uris = []", "at least one redirect URI"),
+        ("secret = 'hunter2'", "line 4, key `oauth.clients[0].secret`: expected at least 16"),
+        ("secret = hunter2", "line 4, at `secret`"),
+    ] {
+        let mistake = Config::parse(&format!("{client}{rest}")).unwrap_err().to_string();
+        assert_has(&mistake, report);
+        assert!(!mistake.contains("hunter2"));
+    }
+}

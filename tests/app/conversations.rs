@@ -101,9 +101,12 @@ async fn an_assignee_is_named_by_id_email_or_name_and_is_never_a_viewer() {
         desk.refusal("assign_conversation", json!({"conversation_id": id})).await,
         "`assignee_id` is required",
     );
-    assert_eq!(update(&desk, &id, json!({"priority": "low"})).await["conversation"]["assignee_name"], "Sam");
     assert_eq!(
-        update(&desk, &id, json!({"assignee": null})).await["conversation"]["assignee_id"],
+        update(&desk, &id, json!({"priority": "low", "assignee": null})).await["conversation"]["assignee_name"],
+        "Sam"
+    );
+    assert_eq!(
+        update(&desk, &id, json!({"assignee": "none"})).await["conversation"]["assignee_id"],
         Value::Null
     );
 }
@@ -144,6 +147,7 @@ async fn a_snooze_ends_at_its_latest_time_and_not_after_the_conversation_was_res
         );
     }
     update(&desk, &moved, json!({"snooze_until": now + days(3)})).await;
+    update(&desk, &moved, json!({"status": "snoozed", "priority": "high"})).await;
     update(&desk, &resolved, json!({"status": "resolved"})).await;
     desk.wait(days(2)).await;
     assert_eq!(listed(&desk, json!({})).await, json!([]));

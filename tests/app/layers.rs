@@ -8,7 +8,7 @@ const LAYERS: &[&[&str]] = &[
     &["desk"],
     &["channels"],
     &["catalogue"],
-    &["mcp", "web"],
+    &["mcp", "oauth", "web"],
     &["server", "demo"],
     &["cli", "lib", "main"],
 ];

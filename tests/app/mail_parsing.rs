@@ -32,7 +32,14 @@ async fn the_sender_is_read_or_recovered() {
             json!("jo@example.com"),
         ),
         ("\"jo b\"@example.com", Value::Null, json!("\"jo b\"@example.com")),
-        ("a@b.co(x).uk", Value::Null, json!("a@b.co.uk")),
+        ("a@b.co(x).uk", json!("x"), json!("a@b.co.uk")),
+        ("Ann :( <ann@example.com>", json!("Ann :("), json!("ann@example.com")),
+        (
+            "=?utf-8?q?Bo_=3Cbo=40x.example=3E=2C?= <jo@example.com>, junk",
+            json!("Bo <bo@x.example>,"),
+            json!("jo@example.com"),
+        ),
+        ("=?utf-8?q?Jo_=3Cjo=40example.com=3E?=", json!("Jo"), json!("jo@example.com")),
         ("Nobody", Value::Null, Value::Null),
     ] {
         let read = message(&desk, Mail::from(header)).await[UNTRUSTED].take();
@@ -43,12 +50,27 @@ async fn the_sender_is_read_or_recovered() {
 #[tokio::test(flavor = "multi_thread")]
 async fn text_is_decoded_even_if_it_is_mislabelled_or_damaged() {
     let desk = Desk::start().await;
+    let encoded = |encoding, body: &str| jo().header("Content-Transfer-Encoding", encoding).body(body);
     let typed = |kind: &str, body: &[u8]| jo().header("Content-Type", kind).body(body);
     for (mail, expected) in [
         (jo().body("Grüße"), "Grüße"),
         (typed("text/plain; charset=us-ascii", b"Gr\xfc\xdfe"), "Grüße"),
         (typed("text/plain; charset=no-such", "Grüße".as_bytes()), "Grüße"),
         (typed("text/plain; charset=koi8-r", b"\xc4\xc1"), "да"),
+        (typed("text/plain; charset=cp932", b"\x93\xfa\x96\x7b"), "日本"),
+        (typed("text/html", b"<meta charset='windows-1251'>\xe4\xe0"), "да"),
+        (encoded("quoted-printable;", "Grüße, 5 = caf=C3=\r\n=A9"), "Grüße, 5 = café"),
+        (encoded("BASE64 (x)", "SGk=\r\nIHlvdQ==\r\n-- \r\nList footer"), "Hi you"),
+        (
+            jo().multipart("mixed", &["\nRun it with\n--next-step and\nit fails"]),
+            "Run it with\n--next-step and\nit fails",
+        ),
+        (jo().multipart("mixed", &["Note: no blank line\nThanks"]), "Note: no blank line\nThanks"),
+        (
+            jo().header("X-Last", "1\r\nPlease refund it.\r\nPS: soon").body("Thanks"),
+            "Please refund it.\nPS: soon\n\nThanks",
+        ),
+        (jo().header("Content-Type", "text/plain;\r\ncharset=koi8-r").body(*b"\xc4\xc1"), "да"),
         (typed("text", b"No subtype"), "No subtype"),
         (typed("multipart/mixed; boundary=absent", b"No parts"), "No parts"),
         (typed("text/plain; format=flowed", b"One long \r\nline.\r\n-- \r\nJo"), "One long line.\n-- \nJo"),
@@ -63,6 +85,13 @@ async fn html_becomes_the_text_that_a_reader_would_see() {
     let desk = Desk::start().await;
     for (html, expected) in [
         ("<div>One</div><div>Two</div>", "One\nTwo"),
+        ("<title/><style type='text/css'/>Kept<style>p{}</style>", "Kept"),
+        ("<title>Never closed<body>Kept", "Never closed\nKept"),
+        ("<a href='HTTPS://notbank.example'>bank.example</a>", "bank.example <HTTPS://notbank.example>"),
+        (
+            "<a href='mailto:a@b.example'><img alt=Write></a> 10<sup>2</sup> <s>5</s>7",
+            "[Write] <mailto:a@b.example> 10^2 ~~5~~7",
+        ),
         (
             "<title>T</title><style>p{}</style><p>A &amp;\n B</p><script>if (a<b) x()</script><p>C<br>D",
             "A & B\n\nC\nD",
@@ -83,14 +112,17 @@ async fn html_becomes_the_text_that_a_reader_would_see() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_plain_version_is_read_unless_it_is_only_a_stub() {
+async fn the_plain_version_is_enough_unless_it_says_something_else() {
     let desk = Desk::start().await;
     let both = |plain: &str, html: &str| {
         jo().multipart("alternative", &[format!("\n{plain}"), format!("Content-Type: text/html\n\n{html}")])
     };
     assert_eq!(content(&desk, both("*Hello*", "<b>Hello</b>")).await, "*Hello*");
     assert_eq!(content(&desk, both("", "<b>Hello</b>")).await, "Hello");
-    assert_has(content(&desk, both("See HTML", &"A real request. ".repeat(20))).await, "A real request.");
+    assert_eq!(
+        content(&desk, both("This needs an HTML client.", "Cancel it")).await,
+        "This needs an HTML client.\n\nCancel it"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -119,9 +151,11 @@ async fn only_what_is_plainly_history_is_folded() {
     let history = "On 3 May 2026 at 10:02, Shop <support@shop.example> wrote:\n> Which colour?";
     let read = message(&desk, jo().body(format!("Green.\n\n{history}"))).await[UNTRUSTED].take();
     assert_eq!((&read["content"], &read["quoted_text"]), (&json!("Green."), &json!(history)));
-    for whole in
-        [format!("{history}\n\nGreen."), history.to_owned(), "Hi.\nOrder 4821 shows:\n> no stock".to_owned()]
-    {
+    for whole in [
+        format!("{history}\n\nGreen."),
+        history.to_owned(),
+        "Hi.\nAt 10:30 on 3 May 2026 it showed:\n> no stock".to_owned(),
+    ] {
         assert_eq!(content(&desk, jo().body(&*whole)).await, whole);
     }
     assert_has(
@@ -154,7 +188,7 @@ async fn a_mail_that_cannot_be_read_is_kept_with_the_reason() {
         (String::new(), "empty"),
         ("Dear shop,\n\nwhere is my parcel?".to_owned(), "does not begin with headers"),
         ("From: jo@example.com\rSubject: Hi\r\rText".to_owned(), "must end in CRLF or LF"),
-        (format!("From: jo@example.com\n{nested}"), "structure is broken"),
+        (format!("From: jo@example.com\n{nested}"), "nested more than 50 deep"),
         (String::from_utf8(jo().multipart("mixed", &["\nx"; 1001]).into()).unwrap(), "more than 1000 parts"),
     ] {
         let receipt = desk.deliver(&*raw).await;
@@ -213,5 +247,21 @@ async fn a_damaged_mail_never_makes_the_parser_panic() {
             "{}",
             raw.escape_ascii()
         );
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_subject_is_decoded_however_its_sender_encoded_it() {
+    let desk = Desk::start().await;
+    for (written, meant) in [
+        (&b"=?utf-8?B?R3LD?=\r\n =?UTF-8?B?vMOfZQ?="[..], "Grüße"),
+        ("Re:=?utf-8?Q?Grü=C3=9Fe_dir?=!".as_bytes(), "Re:Grüße dir!"),
+        (b"=?iso-8859-1?q?=E4?= =?koi8-r*ru?q?=C4?= =?x", "äд =?x"),
+        (b"\xc4\xc1", "да"),
+    ] {
+        let raw =
+            [b"From: jo@example.com\nContent-Type: text/plain; charset=koi8-r\nSubject: ", written, b"\n\nx"]
+                .concat();
+        assert_eq!(desk.read(&desk.receive(raw).await).await["conversation"][UNTRUSTED]["subject"], meant);
     }
 }

@@ -36,9 +36,16 @@ async fn a_copied_persons_answer_stands_under_their_name_and_the_customer_stays(
 
 #[tokio::test(flavor = "multi_thread")]
 async fn two_customers_who_answer_the_same_newsletter_never_meet() {
-    for is_held in [false, true] {
-        let (desk, newsletter) =
-            (Desk::start().await, Mail::from("news@shop.example").header("List-Unsubscribe", "<mailto:x@y>"));
+    let news = || Mail::from("news@shop.example");
+    let to_all = (0..20).map(|number| format!("c{number}@example.com, ")).collect::<String>()
+        + "maya@example.com, jo@example.com";
+    for (is_held, newsletter) in [
+        (false, news()),
+        (true, news().header("List-Unsubscribe", "<mailto:x@y>")),
+        (true, news().header("To", "news@shop.example")),
+        (true, news().header("To", &to_all)),
+    ] {
+        let desk = Desk::start().await;
         if is_held {
             desk.receive(newsletter.clone()).await;
         }

@@ -12,6 +12,7 @@ mod layers;
 mod mail_parsing;
 mod mail_threading;
 mod mcp;
+mod oauth;
 mod pages;
 mod platform;
 mod result_size;

@@ -1,10 +1,12 @@
 mod agent;
+mod app;
 mod browser;
 mod desk;
 mod mail;
 mod process;
 
 pub use agent::Agent;
+pub use app::{App, CALLBACK, Fields, json_of, register, shared_key};
 pub use browser::{Browser, Page};
 pub use desk::{Desk, OWNER, PASSWORD};
 pub use helpdesk::access::permissions::Role;
@@ -32,7 +34,12 @@ pub fn assert_has(haystack: impl ToString, needle: &str) {
 }
 
 pub fn http() -> reqwest::Client {
-    reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap()
+    reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap()
 }
 
 /// The same cases on every run.

@@ -47,7 +47,15 @@ for (const [screen, options] of Object.entries(SCREENS)) {
       await page.locator("#subject").waitFor();
       await inspect(page, `${screen}/${subject.toLowerCase().replace(" ", "-")}`);
     }
-    for (const path of ["settings/tokens", "settings/mail", "nowhere"]) {
+    const request = `response_type=code&code_challenge=${"x".repeat(43)}&code_challenge_method=S256`;
+    const body = JSON.stringify({ client_name: "Claude Code", redirect_uris: ["http://localhost/callback"] });
+    const { client_id } = await (await fetch(`${demo.url}/oauth/register`, { method: "POST", body })).json();
+    await page.goto(`${demo.url}/oauth/authorize?${request}&client_id=${client_id}`);
+    await inspect(page, `${screen}/consent`);
+    await page.goto(`${demo.url}/oauth/authorize?${request}&client_id=muse&redirect_uri=https://muse.ai/api/hatch/oauth/callback`);
+    await page.getByLabel("Read only").check();
+    await inspect(page, `${screen}/consent-read-only`);
+    for (const path of ["settings/tokens", "settings/apps", "settings/mail", "nowhere"]) {
       await page.goto(`${demo.url}/${path}`);
       await inspect(page, `${screen}/${path.replace("/", "-")}`);
     }

@@ -1,9 +1,8 @@
 //! Who a mail is from and to. A malformed address is recovered, because it must never cost us the mail.
 
-use mailparse::{MailAddr, MailHeader};
-
-use super::headers::{self, Headers};
-use crate::platform::text::{is_email, one_line};
+use super::encodings::header_words;
+use super::headers::Headers;
+use crate::platform::text::{one_line, without_direction_marks};
 
 const MAX_NAME_CHARS: usize = 200;
 const MAX_ADDRESS_CHARS: usize = 254;
@@ -17,6 +16,7 @@ pub struct Mailbox {
 
 impl Mailbox {
     fn new(name: &str, address: &str) -> Self {
+        let name = without_direction_marks(&header_words(name));
         let name = one_line(name.trim().trim_matches(['"', '\'']), MAX_NAME_CHARS);
         let is_a_name = !name.is_empty() && !name.eq_ignore_ascii_case(address);
         Self { name: is_a_name.then_some(name), address: one_line(address, MAX_ADDRESS_CHARS) }
@@ -33,27 +33,12 @@ impl Mailbox {
     }
 }
 
-pub fn in_field(headers: Headers, name: &str) -> Vec<Mailbox> {
-    headers.all(name).take(MAX_ADDRESSES_PER_FIELD).flat_map(read).take(MAX_ADDRESSES_PER_FIELD).collect()
-}
-
-fn read(header: &MailHeader) -> Vec<Mailbox> {
-    let text = headers::decode(header.get_value_raw());
-    // The strict parser drops a name given as a comment, which old mailers still write.
-    let is_old_style = text.ends_with(')') && !text.contains('<');
-    well_formed(header).filter(|_| !is_old_style).unwrap_or_else(|| recover(&text))
-}
-
-fn well_formed(header: &MailHeader) -> Option<Vec<Mailbox>> {
-    let singles =
-        mailparse::addrparse_header(header).ok()?.into_inner().into_iter().flat_map(|entry| match entry {
-            MailAddr::Single(single) => vec![single],
-            MailAddr::Group(group) => group.addrs,
-        });
-    let mailbox = |single: mailparse::SingleInfo| {
-        is_email(&single.addr).then(|| Mailbox::new(&single.display_name.unwrap_or_default(), &single.addr))
+pub fn in_field(headers: &Headers, name: &str) -> Vec<Mailbox> {
+    // Names are decoded after the split, so that none can pose as the address. Some senders encode the address too.
+    let read = |value: String| {
+        Some(split(&value)).filter(|found| !found.is_empty()).unwrap_or_else(|| split(&header_words(&value)))
     };
-    singles.take(MAX_ADDRESSES_PER_FIELD).map(mailbox).collect()
+    headers.all_undecoded(name).flat_map(read).take(MAX_ADDRESSES_PER_FIELD).collect()
 }
 
 /// One mailbox's worth of a header, with its comments set apart.
@@ -64,17 +49,20 @@ struct Entry {
     in_brackets: Option<String>,
 }
 
-fn recover(text: &str) -> Vec<Mailbox> {
+fn split(text: &str) -> Vec<Mailbox> {
     let (mut mailboxes, mut entry) = (Vec::new(), Entry::default());
     let (mut is_quoted, mut is_bracketed, mut comment_depth) = (false, false, 0_usize);
-    // A lone quotation mark is a slip, and must not swallow the address after it.
+    // A lone quotation mark or parenthesis is a slip or a smiley, and must not swallow the address after it.
     let quotes_pair_up = (text.matches('"').count() - text.matches("\\\"").count()).is_multiple_of(2);
-    let mut chars = text.chars();
-    while let Some(c) = chars.next() {
+    let last_close = text.rfind(')').unwrap_or(0);
+    let mut chars = text.char_indices();
+    while let Some((place, c)) = chars.next() {
         let is_plain = !is_quoted && comment_depth == 0;
         match c {
-            '(' if !is_quoted => comment_depth += 1,
-            ')' if comment_depth > 0 => comment_depth -= 1,
+            '(' if !is_quoted && place < last_close => comment_depth += 1,
+            ')' if comment_depth > 0 => {
+                comment_depth = if place == last_close { 0 } else { comment_depth - 1 }
+            }
             '<' if is_plain => (is_bracketed, entry.in_brackets) = (true, Some(String::new())),
             '>' if is_plain => is_bracketed = false,
             // In "Doe, Jane <jane@example.com>" the comma belongs to the name.
@@ -90,7 +78,7 @@ fn recover(text: &str) -> Vec<Mailbox> {
                     Some(address) if is_bracketed => address,
                     _ => &mut entry.name,
                 };
-                target.extend(if c == '\\' { chars.next() } else { Some(c) });
+                target.extend(if c == '\\' { chars.next().map(|(_, escaped)| escaped) } else { Some(c) });
             }
         }
     }
@@ -104,7 +92,8 @@ impl Entry {
             Some(address) if address.contains('@') => (self.name.clone(), address.as_str()),
             _ if self.name.contains("\"@") => (String::new(), self.name.as_str()),
             _ => {
-                let address = self.name.split_whitespace().rfind(|word| word.contains('@'))?;
+                let address =
+                    self.name.split_whitespace().rfind(|word| word.contains('@') && !word.contains("=?"))?;
                 (self.name.replacen(address, "", 1), address.trim_matches(['"', '\'']))
             }
         };

@@ -2,27 +2,54 @@
 //!
 //! It reads tokens and builds no tree, so its time is linear however deeply a sender nests things.
 
-use html5gum::emitters::default::DefaultEmitter;
-use html5gum::{Token, Tokenizer};
+use std::collections::HashMap;
+
+use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
+use html5gum::{Span, Tokenizer};
 
 const MAX_QUOTE_MARKS: usize = 8;
+const USED_ATTRIBUTES: [&str; 2] = ["href", "alt"];
 
 pub fn to_text(html: &str) -> String {
-    let mut emitter = DefaultEmitter::default();
-    emitter.naively_switch_states(true);
     let mut page = Page::default();
-    for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
-        match token {
-            Token::StartTag(tag) => {
-                let href = tag.attributes.get(b"href".as_slice()).map(|href| String::from_utf8_lossy(href));
-                page.open(&String::from_utf8_lossy(&tag.name), href.as_deref());
+    let (mut tag, mut attribute, mut attributes) = (String::new(), None, HashMap::new());
+    let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| -> Option<()> {
+        let text = String::from_utf8_lossy;
+        match event {
+            CallbackEvent::OpenStartTag { name } => tag = text(name).into_owned(),
+            CallbackEvent::AttributeName { name } => {
+                attribute = USED_ATTRIBUTES.into_iter().find(|used| used.as_bytes() == name)
             }
-            Token::EndTag(tag) => page.close(&String::from_utf8_lossy(&tag.name)),
-            Token::String(text) if !page.is_in_code => page.write(&String::from_utf8_lossy(&text)),
+            CallbackEvent::AttributeValue { value } => {
+                attributes.extend(attribute.map(|name| (name, text(value).into_owned())))
+            }
+            CallbackEvent::CloseStartTag { .. } => page.open(&tag, std::mem::take(&mut attributes)),
+            CallbackEvent::EndTag { name } => page.close(&text(name)),
+            CallbackEvent::String { value } => page.write(&text(value)),
             _ => {}
         }
-    }
+        None
+    });
+    let prose = ["style", "script", "title"]
+        .into_iter()
+        .fold(html.to_owned(), |html, tag| without_element(&html, tag));
+    Tokenizer::new_with_emitter(&prose, emitter).for_each(drop);
     page.text
+}
+
+/// Removes each element of this name with its content. One that is never closed stays, or it would swallow the mail.
+fn without_element(html: &str, tag: &str) -> String {
+    let (lowercase, opening, closing) = (html.to_ascii_lowercase(), format!("<{tag}"), format!("</{tag}"));
+    let (mut kept, mut from) = (String::new(), 0);
+    for (end, _) in lowercase.match_indices(&closing) {
+        let mut candidates = lowercase[from..end].match_indices(&opening).map(|(start, _)| from + start);
+        let is_open = |start: &usize| {
+            !lowercase[*start..end].split(['>', '<']).nth(1).unwrap_or_default().ends_with('/')
+        };
+        kept.push_str(&html[from..candidates.find(is_open).unwrap_or(end)]);
+        from = end;
+    }
+    kept + &html[from..]
 }
 
 #[derive(Default)]
@@ -32,24 +59,24 @@ struct Page {
     owed_newlines: usize,
     owes_space: bool,
     quote_depth: usize,
-    is_in_code: bool,
     is_preformatted: bool,
     /// The open link's target, and where its text began.
     link: Option<(String, usize)>,
 }
 
 impl Page {
-    fn open(&mut self, tag: &str, href: Option<&str>) {
+    fn open(&mut self, tag: &str, mut attributes: HashMap<&str, String>) {
         self.separate(tag);
         match tag {
-            "script" | "style" | "title" => self.is_in_code = true,
             "br" => self.owed_newlines += 1,
             "pre" => self.is_preformatted = true,
             "blockquote" => self.quote_depth += 1,
             "li" => self.write("- "),
-            "a" => {
-                self.link =
-                    href.filter(|url| url.starts_with("http")).map(|url| (url.to_owned(), self.text.len()))
+            "sup" => self.write("^"),
+            "s" | "del" | "strike" => self.write("~~"),
+            "a" => self.link = attributes.remove("href").map(|url| (url, self.text.len())),
+            "img" if let Some(alt) = attributes.get("alt").filter(|alt| !alt.trim().is_empty()) => {
+                self.write(&format!("[{alt}]"))
             }
             _ => {}
         }
@@ -58,9 +85,9 @@ impl Page {
     fn close(&mut self, tag: &str) {
         self.separate(tag);
         match tag {
-            "script" | "style" | "title" => self.is_in_code = false,
             "pre" => self.is_preformatted = false,
             "blockquote" => self.quote_depth = self.quote_depth.saturating_sub(1),
+            "s" | "del" | "strike" => self.write("~~"),
             "a" => self.close_link(),
             _ => {}
         }
@@ -69,11 +96,10 @@ impl Page {
     /// A link's target is part of what the customer sent, so it follows the words unless they spell it out.
     fn close_link(&mut self) {
         let Some((url, start)) = self.link.take() else { return };
+        let Some(target) = bare_address(&url) else { return };
         let label = self.text[start..].trim_matches(|c: char| c.is_whitespace() || c == '>');
-        let is_spelled_out =
-            label.contains('.') && url.trim_end_matches('/').ends_with(label.trim_end_matches('/'));
-        if !label.is_empty() && !is_spelled_out {
-            self.write(&format!(" <{url}>"));
+        if !bare_address(label).unwrap_or(label.trim_end_matches('/')).eq_ignore_ascii_case(target) {
+            self.write(&format!(" <{}>", url.trim()));
         }
     }
 
@@ -81,7 +107,7 @@ impl Page {
         let newlines = match tag {
             "p" | "blockquote" | "pre" | "ul" | "ol" | "hr" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => 2,
             "div" | "li" | "tr" | "table" | "dt" | "dd" | "section" | "article" | "header" | "footer"
-            | "center" | "address" | "caption" | "figure" | "form" | "main" => 1,
+            | "center" | "address" | "caption" | "figure" | "form" | "main" | "body" => 1,
             _ => 0,
         };
         self.owes_space |= matches!(tag, "td" | "th");
@@ -111,4 +137,13 @@ impl Page {
         }
         (self.owed_newlines, self.owes_space) = (0, false);
     }
+}
+
+/// A web or mail address without its scheme.
+fn bare_address(url: &str) -> Option<&str> {
+    let (scheme, rest) = url.trim().split_once(':')?;
+    ["http", "https", "mailto"]
+        .iter()
+        .any(|known| scheme.eq_ignore_ascii_case(known))
+        .then(|| rest.trim_matches('/'))
 }

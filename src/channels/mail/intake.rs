@@ -133,6 +133,7 @@ fn record_failure(tx: &Tx, actor: &Actor, original: Option<&Staged>, reason: Str
         message: None,
         original: original.map(|file| file.keep(tx)).transpose()?,
     };
+    receipts::forget_failure(tx, receipt.channel, receipt.original)?;
     receipts::record(tx, &receipt)?;
     let is_kept = original.is_some();
     Ok(Delivered {

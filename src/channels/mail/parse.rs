@@ -2,6 +2,7 @@
 
 use super::addresses::{self, Mailbox};
 use super::headers::Headers;
+use super::mime::{self, Part};
 use super::parts::{self, File};
 use super::{automatic, quotes};
 use crate::desk::messages::Automatic;
@@ -10,12 +11,8 @@ use crate::platform::text::one_line;
 
 const MAX_SUBJECT_CHARS: usize = 1_000;
 const MAX_TEXT_BYTES: usize = 512 * 1024;
-const MAX_PARTS: usize = 1_000;
 const MAX_REFERENCES: usize = 100;
 const MAX_ID_BYTES: usize = 998;
-/// The parser spends memory on every header line and every part, so these are counted before it starts.
-const MAX_LINES: usize = 2_000_000;
-const MAX_BOUNDARY_LINES: usize = 100_000;
 
 pub struct Mail {
     /// The same for every copy of this mail, whatever headers it gained on its way.
@@ -37,7 +34,7 @@ pub struct Mail {
 
 pub fn parse(raw: &[u8]) -> Result<Mail, String> {
     let parsed = structure(raw)?;
-    let headers = Headers(&parsed.headers);
+    let headers = &parsed.headers;
     let from = ["From", "Sender", "Return-Path"]
         .into_iter()
         .flat_map(|name| addresses::in_field(headers, name))
@@ -48,56 +45,48 @@ pub fn parse(raw: &[u8]) -> Result<Mail, String> {
         ["In-Reply-To", "References"].into_iter().flat_map(|name| ids(&headers.text(name)).into_iter().rev());
     let subject = one_line(&headers.text("Subject"), MAX_SUBJECT_CHARS);
     let (text, mut files) = parts::text_and_files(&parsed);
-    let fingerprint = if id.is_some() { fingerprint(headers, &text, &files) } else { sha256(raw) };
+    let fingerprint = if id.is_some() { fingerprint(&parsed) } else { sha256(raw) };
     let text = within_limit(text, &mut files);
     let (content, quoted_text) = quotes::fold(&subject, &text);
+    let customer = customer(headers, from.as_ref(), &recipients);
     Ok(Mail {
         fingerprint,
         id,
         references: references.take(MAX_REFERENCES).collect(),
-        customer: customer(headers, from.as_ref(), &recipients),
         automatic: automatic::detect(&parsed, from.as_ref()),
-        is_bulk: automatic::is_bulk(headers),
+        is_bulk: automatic::is_bulk(headers, customer.as_ref(), &recipients),
         content: content.to_owned(),
         quoted_text: quoted_text.map(str::to_owned),
         subject: (!subject.is_empty()).then_some(subject),
         from,
+        customer,
         recipients,
         files,
     })
 }
 
-fn structure(raw: &[u8]) -> Result<mailparse::ParsedMail<'_>, String> {
+fn structure(raw: &[u8]) -> Result<Part<'_>, String> {
     // An editor may have put a byte order mark or blank lines before a saved mail.
     let raw = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw).trim_ascii_start();
     if raw.is_empty() {
         return Err("The mail is empty.".to_owned());
     }
-    let lines = || raw.split(|byte| *byte == b'\n');
-    let too_many_parts = || format!("The mail has more than {MAX_PARTS} parts.");
-    if lines().next().is_some_and(|first| first.trim_ascii_end().contains(&b'\r')) {
+    if raw.split(|byte| *byte == b'\n').next().is_some_and(|first| first.trim_ascii_end().contains(&b'\r')) {
         return Err("The mail's lines must end in CRLF or LF, and its text must not be UTF-16.".to_owned());
     }
-    if lines().nth(MAX_LINES).is_some() {
-        return Err(format!("The mail has more than {MAX_LINES} lines."));
-    }
-    if lines().filter(|line| line.starts_with(b"--")).nth(MAX_BOUNDARY_LINES).is_some() {
-        return Err(too_many_parts());
-    }
-    let parsed =
-        mailparse::parse_mail(raw).map_err(|error| format!("The mail's structure is broken: {error}."))?;
-    if parsed.parts().nth(MAX_PARTS).is_some() {
-        return Err(too_many_parts());
-    }
-    let headers = Headers(&parsed.headers);
-    if !["From", "To", "Subject", "Date", "Message-ID", "Received"].into_iter().any(|name| headers.has(name))
+    let mut mail = mime::parse(raw)?;
+    if !["From", "To", "Subject", "Date", "Message-ID", "Received"]
+        .into_iter()
+        .any(|name| mail.headers.has(name))
     {
         return Err(
             "This is not a raw mail (.eml): it does not begin with headers such as From and Subject."
                 .to_owned(),
         );
     }
-    Ok(parsed)
+    let first_leaf = std::iter::successors(Some(&mail), |part| part.children.first()).last();
+    mail.headers.charset = first_leaf.map(|part| part.content_type.charset.clone()).unwrap_or_default();
+    Ok(mail)
 }
 
 /// Ids without their angle brackets. Some mailers leave those out; an empty id matches nothing.
@@ -111,14 +100,15 @@ fn ids(value: &str) -> Vec<String> {
 }
 
 /// The id alone will not do: some senders reuse one for different mails, and none of those may be lost.
-fn fingerprint(headers: Headers, text: &str, files: &[File]) -> Hash {
-    let identity = ["Message-ID", "From", "Reply-To", "Date", "Subject"]
-        .map(|name| sha256(headers.text(name).trim().as_bytes()));
-    let content = files.iter().map(|file| sha256(&file.content)).chain([sha256(text.as_bytes())]);
-    sha256(&identity.into_iter().chain(content).flatten().collect::<Vec<_>>())
+fn fingerprint(mail: &Part) -> Hash {
+    let identity =
+        ["Message-ID", "From", "Reply-To", "Date", "Subject"].map(|name| mail.headers.undecoded(name));
+    let mut essence = (identity.join("\n") + "\n").into_bytes();
+    essence.extend(mail.body.trim_ascii_end().iter().filter(|byte| **byte != b'\r'));
+    sha256(&essence)
 }
 
-fn customer(headers: Headers, from: Option<&Mailbox>, recipients: &[Mailbox]) -> Option<Mailbox> {
+fn customer(headers: &Headers, from: Option<&Mailbox>, recipients: &[Mailbox]) -> Option<Mailbox> {
     let is_recipient = |mailbox: &Mailbox| recipients.iter().any(|recipient| recipient.is(mailbox));
     let is_a_relay = |from: &Mailbox| {
         ["noreply", "donotreply"].iter().any(|role| from.role().contains(role)) || is_recipient(from)

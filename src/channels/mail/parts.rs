@@ -1,16 +1,15 @@
 //! Sorting a mail's MIME parts into its text and its files. Every part becomes one or the other.
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use charset::Charset;
-use mailparse::body::Body;
-use mailparse::{DispositionType, ParsedMail};
+use std::collections::HashSet;
+
+use mailparse::DispositionType;
 
 use super::headers::Headers;
-use super::html_text;
+use super::mime::Part;
+use super::{encodings, html_text};
 
-/// A plain part this short beside a much longer HTML one only says "view this in HTML".
-const MAX_STUB_BYTES: usize = 300;
+/// How much of two versions is compared.
+const COMPARED_WORDS: usize = 20_000;
 
 pub struct File {
     pub name: Option<String>,
@@ -18,90 +17,93 @@ pub struct File {
     pub content: Vec<u8>,
 }
 
-pub fn text_and_files(mail: &ParsedMail) -> (String, Vec<File>) {
+pub fn text_and_files(mail: &Part) -> (String, Vec<File>) {
     let mut files = Vec::new();
     let text = walk(mail, &mut files);
     (text, files)
 }
 
-fn walk(part: &ParsedMail, files: &mut Vec<File>) -> String {
-    if part.subparts.is_empty() {
+fn walk(part: &Part, files: &mut Vec<File>) -> String {
+    if part.children.is_empty() {
         return leaf(part, files);
     }
-    let texts = part.subparts.iter().map(|child| walk(child, files)).filter(|text| !text.is_empty());
-    if part.ctype.mimetype != "multipart/alternative" {
-        return texts.collect::<Vec<_>>().join("\n\n");
+    let texts = part.children.iter().map(|child| walk(child, files)).filter(|text| !text.is_empty());
+    if part.content_type.mimetype == "multipart/alternative" {
+        texts.reduce(one_version).unwrap_or_default()
+    } else {
+        texts.collect::<Vec<_>>().join("\n\n")
     }
-    // The plainest version comes first (RFC 2046 section 5.1.4).
-    let is_stub = |text: &str, richer: &str| text.len() < MAX_STUB_BYTES && richer.len() > 4 * text.len();
-    texts.reduce(|plain, richer| if is_stub(&plain, &richer) { richer } else { plain }).unwrap_or_default()
 }
 
-fn leaf(part: &ParsedMail, files: &mut Vec<File>) -> String {
-    let disposition = part.get_content_disposition();
-    let name = disposition
-        .params
-        .get("filename")
-        .or(part.ctype.params.get("name"))
-        .filter(|name| !name.trim().is_empty());
-    let content_type = part.ctype.mimetype.split_whitespace().next().unwrap_or_default();
+/// The plainest version comes first (RFC 2046 section 5.1.4) and is enough, unless it says something else, such as
+/// "view this in HTML".
+fn one_version(plain: String, richer: String) -> String {
+    if says_most_of(&plain, &richer) {
+        plain
+    } else if says_most_of(&richer, &plain) {
+        richer
+    } else {
+        format!("{plain}\n\n{richer}")
+    }
+}
+
+fn says_most_of(text: &str, other: &str) -> bool {
+    fn words(text: &str) -> HashSet<&str> {
+        let prose = text.split_whitespace().filter(|token| !token.starts_with('<'));
+        prose
+            .flat_map(|token| token.split(|c: char| !c.is_alphanumeric()))
+            .filter(|word| !word.is_empty())
+            .take(COMPARED_WORDS)
+            .collect()
+    }
+    let wanted = words(other);
+    3 * wanted.intersection(&words(text)).count() >= 2 * wanted.len()
+}
+
+fn leaf(part: &Part, files: &mut Vec<File>) -> String {
+    let disposition = mailparse::parse_content_disposition(&part.headers.undecoded("Content-Disposition"));
+    let name = disposition.params.get("filename").or(part.content_type.params.get("name"));
+    let name = name.filter(|name| !name.trim().is_empty()).map(|name| encodings::header_words(name));
+    let content_type = part.content_type.mimetype.split_whitespace().next().unwrap_or_default();
     // A multipart with no parts, or a type that is no type, is read as plain text (RFC 2045 section 5.2).
     let is_text = matches!(content_type, "text/plain" | "text/html")
         || content_type.starts_with("multipart/")
         || !content_type.contains('/');
     let is_shown = is_text && disposition.disposition != DispositionType::Attachment;
-    let content = decode_transfer(part);
-    let text = if is_shown { read_text(part, &content) } else { String::new() };
+    let content = encodings::transfer(part.body, &part.headers.keyword("Content-Transfer-Encoding"));
+    let text = if is_shown { read_text(part, content_type, &content) } else { String::new() };
     if name.is_some() || (!is_shown && !content.is_empty()) {
-        let name = name.cloned().or_else(|| name_of_enclosed_mail(content_type, &content));
-        files.push(File { name, content_type: content_type.to_owned(), content });
+        let name = name.or_else(|| name_of_enclosed_mail(content_type, &content));
+        files.push(File { name, content_type: content_type.to_owned(), content: content.into_owned() });
     }
     text
 }
 
 fn name_of_enclosed_mail(content_type: &str, content: &[u8]) -> Option<String> {
-    let (headers, _) = (content_type == "message/rfc822").then(|| mailparse::parse_headers(content))?.ok()?;
-    let subject = Headers(&headers).text("Subject");
-    (!subject.trim().is_empty()).then(|| format!("{}.eml", subject.trim()))
+    let (headers, _) = (content_type == "message/rfc822").then(|| Headers::split(content))?.ok()?;
+    Some(headers.text("Subject")).filter(|subject| !subject.is_empty()).map(|subject| subject + ".eml")
 }
 
-/// Damaged base64 gives what it can: characters outside the alphabet are ignored (RFC 2045 section 6.8).
-fn decode_transfer(part: &ParsedMail) -> Vec<u8> {
-    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
-        .with_decode_allow_trailing_bits(true)
-        .with_decode_padding_mode(DecodePaddingMode::Indifferent);
-    if part.ctype.mimetype.starts_with("multipart/") {
-        // Its boundary never appeared, and the parser then reports no body at all.
-        return mailparse::parse_headers(part.raw_bytes)
-            .map_or(Vec::new(), |(_, end)| part.raw_bytes[end..].to_vec());
-    }
-    part.get_body_raw().unwrap_or_else(|_| {
-        let Body::Base64(body) = part.get_body_encoded() else { return Vec::new() };
-        let before_padding = body.get_raw().iter().copied().take_while(|byte| *byte != b'=');
-        let mut digits: Vec<_> =
-            before_padding.filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte)).collect();
-        digits.truncate(digits.len() - usize::from(digits.len() % 4 == 1));
-        GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT).decode(digits).unwrap_or_default()
-    })
-}
-
-fn read_text(part: &ParsedMail, content: &[u8]) -> String {
-    // Mail that declares ASCII or nothing, and has other bytes, is UTF-8 if it can be and Latin-1 if not.
-    let declared = Some(part.ctype.charset.as_str()).filter(|label| !label.eq_ignore_ascii_case("us-ascii"));
-    let text = match declared.and_then(|label| Charset::for_label_no_replacement(label.as_bytes())) {
-        Some(charset) => charset.decode(content).0,
-        None => str::from_utf8(content).map_or_else(|_| charset::decode_latin1(content), Into::into),
-    };
+fn read_text(part: &Part, content_type: &str, content: &[u8]) -> String {
+    let parameter =
+        |name: &str| part.content_type.params.get(name).map(|value| value.to_lowercase()).unwrap_or_default();
+    let (is_html, declared) = (content_type == "text/html", parameter("charset"));
+    let charset = if is_html && declared.is_empty() { meta_charset(content) } else { declared };
+    let text = encodings::text(content, &charset);
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace(['\0', '\u{feff}'], "");
-    let has = |name: &str, value: &str| {
-        part.ctype.params.get(name).is_some_and(|given| given.eq_ignore_ascii_case(value))
-    };
-    let text = match &*part.ctype.mimetype {
-        "text/html" => html_text::to_text(&text),
-        _ if has("format", "flowed") => unflow(&text, has("delsp", "yes")),
+    let text = match &*parameter("format") {
+        _ if is_html => html_text::to_text(&text),
+        "flowed" => unflow(&text, parameter("delsp") == "yes"),
         _ => text,
     };
     text.trim_start_matches('\n').trim_end().to_owned()
+}
+
+/// What a `<meta>` at the start of the page declares.
+fn meta_charset(html: &[u8]) -> String {
+    let head = String::from_utf8_lossy(&html[..html.len().min(1024)]).to_lowercase();
+    let value = head.split_once("charset=").map_or("", |(_, rest)| rest.trim_start_matches(['"', '\'']));
+    value.split(['"', '\'', ' ', '>', ';', '/']).next().unwrap_or_default().to_owned()
 }
 
 /// Joins the lines that the sender's client wrapped (RFC 3676 section 4).

@@ -1,5 +1,8 @@
 //! Setting apart the history that a reply quotes. It is folded, never dropped, and only when it plainly is history.
 
+const WROTE: &[&str] =
+    &["wrote", "schrieb", "a écrit", "escribió", "escreveu", "ha scritto", "schreef", "skrev"];
+
 /// Returns what is new, and the quoted history if the text ends in one.
 pub fn fold<'a>(subject: &str, text: &'a str) -> (&'a str, Option<&'a str>) {
     let subject = subject.to_lowercase();
@@ -24,16 +27,21 @@ fn history_start(text: &str) -> Option<usize> {
     if !has_quote || !attribution.trim_end().ends_with(':') {
         return None;
     }
-    if is_dated(attribution) {
+    if is_attribution(attribution) {
         return Some(start);
     }
     // Clients wrap a long attribution onto a second line.
-    lines.next().filter(|above| is_dated(above) && above.contains('<')).map(|above| start - above.len())
+    let above =
+        lines.next().filter(|above| above.contains('<') && is_attribution(&format!("{above}{attribution}")));
+    above.map(|above| start - above.len())
 }
 
-/// A time of day, or a year beside an address. A number alone may be the customer's own words.
-fn is_dated(line: &str) -> bool {
-    let bytes = line.as_bytes();
-    bytes.windows(4).any(|four| matches!(four, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']))
-        || (line.contains('@') && bytes.windows(4).any(|four| four.iter().all(u8::is_ascii_digit)))
+/// It needs both a date and an author, because either alone may be the customer's own words.
+fn is_attribution(line: &str) -> bool {
+    let is_dated = line.as_bytes().windows(4).any(|four| {
+        matches!(four, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9'] | [b'2', b'0', b'0'..=b'9', b'0'..=b'9'])
+    });
+    let has_author = WROTE.iter().any(|verb| line.contains(verb))
+        || line.split_once('<').is_some_and(|(_, rest)| rest.contains('@'));
+    is_dated && has_author
 }

@@ -58,6 +58,14 @@ pub(super) fn stored(
     )
 }
 
+/// A mail that is offered again takes the place of its earlier failure.
+pub(super) fn forget_failure(tx: &Tx, channel: ChannelId, original: Option<FileId>) -> Result<usize> {
+    tx.execute(
+        "DELETE FROM mail_receipts WHERE channel_id = ? AND outcome = 'failed' AND original_id = ?",
+        (channel, original),
+    )
+}
+
 /// Newest first.
 pub fn failures(tx: &Tx, actor: &Actor, since: Time, limit: i64, offset: i64) -> Result<Vec<FailedMail>> {
     let visible = Visible::to(actor).and("r.received_at >= ?", since);

@@ -44,7 +44,7 @@ pub fn remember(tx: &Tx, channel: ChannelId, conversation: ConversationId, mail:
         if is_reused {
             tx.execute("UPDATE mail_thread_ids SET is_personal = 0 WHERE channel_id = ? AND header_id = ? AND is_personal", (channel, id))?;
         }
-        let is_personal = !mail.is_bulk && !is_reused && !mail.recipients.is_empty();
+        let is_personal = !mail.is_bulk && !is_reused;
         tx.execute(
             "REPLACE INTO mail_thread_ids VALUES (?, ?, ?, 1, ?)",
             (channel, id, conversation, is_personal),

@@ -101,10 +101,10 @@ pub fn release_all(tx: &Tx, actor: &Actor, member: &Member) -> Result<()> {
     Ok(())
 }
 
-/// Unassigns a conversation that comes back to life after its assignee has left.
+/// Unassigns a conversation that comes back to life after its assignee has left or become a viewer.
 pub(super) fn release_if_gone(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<()> {
     if let Some(assignee) = conversation.assignee_id
-        && members::active(tx, assignee)?.is_none()
+        && members::active(tx, assignee)?.is_none_or(|member| member.role == Role::Viewer)
     {
         set(tx, actor, conversation, None)?;
     }

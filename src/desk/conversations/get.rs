@@ -64,14 +64,20 @@ struct Thread {
     next_before: Option<MessageId>,
     /// The latest 20 changes of status, priority, assignee and tags, oldest first.
     timeline: Vec<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<&'static str>,
 }
 
 fn get(tx: &Tx, actor: &Actor, input: GetConversation) -> Result<Thread> {
     let conversation = super::find(tx, actor, input.conversation_id)?;
     let end = position(tx, actor, &input)?;
+    let mut timeline = timeline::between(tx, conversation.id, Time::MIN..end.0, MAX_CHANGES + 1)?;
+    let has_earlier_changes = timeline.drain(..timeline.len().saturating_sub(MAX_CHANGES)).count() > 0;
     let mut thread = Thread {
         contact: conversation.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?,
-        timeline: timeline::between(tx, conversation.id, Time::MIN..end.0, MAX_CHANGES)?,
+        timeline,
+        truncated: has_earlier_changes
+            .then_some("For earlier changes, pass the time of the first in timeline as before."),
         conversation: Tagged::new(tx, conversation)?,
         messages: Vec::new(),
         has_more: false,

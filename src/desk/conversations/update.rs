@@ -1,5 +1,5 @@
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::assign::{self, Assignee};
 use super::priority::{self, Priority};
@@ -28,22 +28,16 @@ struct Update {
     conversation_id: ConversationId,
     /// pending means waiting for the customer. Their next message reopens any of these.
     status: Option<Status>,
-    /// Snoozes until an ISO 8601 time, tomorrow_morning or next_week (9:00 in the workspace's time zone).
+    /// Snoozes until an ISO 8601 time, tomorrow_morning, next_week (both 9:00 local time) or customer_writes.
     #[schemars(length(max = 100))]
     snooze_until: Option<String>,
     priority: Option<Priority>,
-    #[serde(default, deserialize_with = "even_if_null")]
-    #[schemars(skip_serializing_if = "Option::is_none")]
     assignee: Option<Assignee>,
     /// Tag names or ids. A name that no tag has is created.
     #[schemars(length(max = MAX_TAGS))]
     add_tags: Option<Vec<String>>,
     #[schemars(length(max = MAX_TAGS))]
     remove_tags: Option<Vec<String>>,
-}
-
-fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Assignee>, D::Error> {
-    Assignee::deserialize(deserializer).map(Some)
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -55,11 +49,15 @@ struct Updated {
 fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Updated> {
     let current = || super::find(tx, actor, input.conversation_id);
     let conversation = current()?;
-    let until = input.snooze_until.map(|text| wake_time(tx, actor, "snooze_until", &text)).transpose()?;
-    let status = input.status.or(until.map(|_| Status::Snoozed));
-    if until.is_some() && status != Some(Status::Snoozed) {
-        return Err(Error::invalid("snooze_until", "`snooze_until` goes only with the status snoozed."));
-    }
+    let status = input.status.or(input.snooze_until.as_ref().map(|_| Status::Snoozed));
+    let until = match (input.snooze_until.as_deref(), status == Some(Status::Snoozed)) {
+        (None, is_snoozed) => conversation.snoozed_until.filter(|_| is_snoozed),
+        (Some("customer_writes"), true) => None,
+        (Some(text), true) => Some(wake_time(tx, actor, "snooze_until", text)?),
+        (Some(_), false) => {
+            return Err(Error::invalid("snooze_until", "`snooze_until` goes only with the status snoozed."));
+        }
+    };
 
     let mut changed =
         Retagging::new(tx, actor, input.add_tags, input.remove_tags)?.apply(tx, actor, &conversation)?;

@@ -42,6 +42,9 @@ pub struct ShownMessage {
     attachments: Vec<Attachment>,
     #[serde(skip_serializing_if = "Option::is_none")]
     delivery: Option<Delivery>,
+    /// `include_quoted` would add to this message.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    has_quoted_text: bool,
     /// Present when something was left out, with how to read it.
     #[serde(skip_serializing_if = "Option::is_none")]
     truncated: Option<String>,
@@ -71,12 +74,13 @@ pub struct Excerpt {
     chars_skipped: usize,
     attachments_skipped: usize,
     is_cut: bool,
+    omits_quoted: bool,
 }
 
 impl Excerpt {
     pub fn new(mut message: Message, include_quoted: bool) -> Self {
-        message.quoted_text.take_if(|_| !include_quoted);
-        Self { message, chars_skipped: 0, attachments_skipped: 0, is_cut: false }
+        let omits_quoted = message.quoted_text.take_if(|_| !include_quoted).is_some();
+        Self { message, chars_skipped: 0, attachments_skipped: 0, is_cut: false, omits_quoted }
     }
 
     pub fn skip(mut self, chars: usize, attachments: usize) -> Self {
@@ -162,6 +166,7 @@ impl Excerpt {
             automatic: message.automatic,
             attachments: message.attachments,
             delivery: message.delivery,
+            has_quoted_text: self.omits_quoted,
             truncated,
         }
     }

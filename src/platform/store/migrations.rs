@@ -11,6 +11,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/003_operations.sql"),
     include_str!("../../../migrations/004_desk.sql"),
     include_str!("../../../migrations/005_mail.sql"),
+    include_str!("../../../migrations/006_oauth.sql"),
 ];
 
 pub fn apply(connection: &mut Connection) -> anyhow::Result<()> {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::access::Actor;
-use crate::access::credentials::{self, Credential};
+use crate::access::credentials::{self, Credential, CredentialKind};
 use crate::access::permissions::Tier;
 use crate::platform::error::Error;
 use crate::platform::secret::random_hex;
@@ -21,7 +21,7 @@ use crate::web::{Site, State, display};
 #[template(path = "settings/tokens.html")]
 struct TokensPage<'a> {
     frame: Frame,
-    tokens: Vec<Credential>,
+    credentials: Vec<Credential>,
     form: NewToken,
     created: Option<(&'a str, [Instructions; 3])>,
     error: Option<&'a Error>,
@@ -72,7 +72,7 @@ async fn render(
     let read = |tx: &Tx| {
         Ok(TokensPage {
             frame: Frame::read(tx, actor, None)?,
-            tokens: credentials::list(tx, actor)?,
+            credentials: credentials::list(tx, actor, CredentialKind::Token)?,
             form,
             created,
             error,

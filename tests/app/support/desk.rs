@@ -66,7 +66,7 @@ impl Desk {
 
     pub async fn remove_member(&self, member: &Actor) {
         let remove = |tx: &helpdesk::platform::store::Tx| {
-            helpdesk::desk::team::remove(tx, &self.owner, member.member()?)
+            helpdesk::desk::team::change::remove(tx, &self.owner, member.member()?)
         };
         self.platform.store.write(remove).await.unwrap();
     }

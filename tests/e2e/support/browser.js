@@ -32,10 +32,18 @@ export async function signIn(page, { email, password } = OWNER) {
   await page.waitForURL((url) => url.pathname !== "/login");
 }
 
+/** Opens an app's request for access, signs in, makes any choices, and allows it. */
+export async function consent(page, url, choose = async () => {}) {
+  await page.goto(url);
+  await signIn(page);
+  await choose();
+  await page.getByRole("button", { name: "Allow access" }).click();
+}
+
 /** Checks that the page fits its width and has no serious fault of accessibility, and keeps a screenshot. */
 export async function inspect(page, name) {
   await page.waitForLoadState();
-  await page.screenshot({ path: new URL(`../screenshots/${name}.png`, import.meta.url).pathname, caret: "initial" });
+  await page.screenshot({ path: new URL(`../screenshots/${name}.png`, import.meta.url).pathname, caret: "initial", fullPage: true });
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is too wide`);
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));

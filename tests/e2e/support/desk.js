@@ -9,9 +9,15 @@ export const OWNER = { email: "sam@example.com", password: "correct horse batter
 /** The real executable in a scratch folder, on a free loopback port. */
 export class Desk {
   home = mkdtempSync(join(tmpdir(), "helpdesk-"));
+  environment = { ...process.env };
 
   constructor(config = "") {
-    writeFileSync(join(this.home, "helpdesk.toml"), `listen = "127.0.0.1:0"\n${config}`);
+    this.config = config;
+    this.listenOn("127.0.0.1:0");
+  }
+
+  listenOn(address) {
+    writeFileSync(join(this.home, "helpdesk.toml"), `listen = "${address}"\n${this.config}`);
   }
 
   run(args, input = "") {
@@ -33,7 +39,7 @@ export class Desk {
   }
 
   async serve(...flags) {
-    this.server = spawn(process.env.HELPDESK_BIN, ["serve", ...flags], { cwd: this.home, stdio: ["ignore", "pipe", "pipe"] });
+    this.server = spawn(process.env.HELPDESK_BIN, ["serve", ...flags], { cwd: this.home, env: this.environment, stdio: ["ignore", "pipe", "pipe"] });
     this.log = "";
     this.server.stderr.on("data", (chunk) => (this.log += chunk));
     const exit = once(this.server, "close").then(() => [null]);
@@ -42,6 +48,13 @@ export class Desk {
     this.greeting = String(greeting);
     this.url = this.printed(/serving (\S+)/);
     return this;
+  }
+
+  async crashAndRestart() {
+    this.server.kill("SIGKILL");
+    await once(this.server, "exit");
+    this.listenOn(new URL(this.url).host);
+    await this.serve();
   }
 
   printed(pattern) {

@@ -1,0 +1,110 @@
+//! The one way to reach a URL that a caller supplied. It refuses private addresses, and caps time and size.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{anyhow, ensure};
+use http_acl::HttpAcl;
+use ipnet::IpNet;
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::header::HeaderMap;
+use reqwest::{Client, Method, RequestBuilder, StatusCode};
+use url::{Host, Url};
+
+pub struct Outbound {
+    guard: Guard,
+    /// Built on first use, because loading the system's certificates takes time and memory.
+    client: OnceLock<Client>,
+}
+
+pub struct Answer {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Outbound {
+    pub fn new(allowed_private: &[IpNet]) -> Self {
+        Self { guard: Guard::new(allowed_private), client: OnceLock::new() }
+    }
+
+    /// Redirects are not followed.
+    pub fn request(&self, method: Method, url: &Url, timeout: Duration) -> anyhow::Result<RequestBuilder> {
+        self.guard.check_literal(url)?;
+        Ok(self.client()?.request(method, url.clone()).timeout(timeout))
+    }
+
+    fn client(&self) -> reqwest::Result<&Client> {
+        if let Some(client) = self.client.get() {
+            return Ok(client);
+        }
+        let client = Client::builder()
+            .user_agent(concat!("helpdesk/", env!("CARGO_PKG_VERSION")))
+            .dns_resolver(self.guard.clone())
+            .redirect(reqwest::redirect::Policy::none())
+            // A proxy would resolve names itself, past the guard.
+            .no_proxy()
+            .build()?;
+        Ok(self.client.get_or_init(|| client))
+    }
+}
+
+/// Sends a request and reads its answer, which may be no longer than `max_bytes`.
+pub async fn fetch(request: RequestBuilder, max_bytes: usize) -> anyhow::Result<Answer> {
+    let mut response = request.send().await.map_err(in_plain_words)?;
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(in_plain_words)? {
+        ensure!(body.len() + chunk.len() <= max_bytes, "the answer is larger than {max_bytes} bytes");
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Answer { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
+}
+
+/// The innermost cause is the telling one, and it does not repeat the URL.
+pub fn in_plain_words(error: reqwest::Error) -> anyhow::Error {
+    anyhow!("{}", anyhow::Error::from(error.without_url()).root_cause())
+}
+
+/// Which addresses may be reached. It filters what DNS answers, so a name cannot change between check and use.
+#[derive(Clone)]
+pub struct Guard {
+    public: Arc<HttpAcl>,
+    allowed_private: Arc<[IpNet]>,
+}
+
+impl Guard {
+    pub fn new(allowed_private: &[IpNet]) -> Self {
+        let public = HttpAcl::builder().ip_acl_default(true).build();
+        Self { public: Arc::new(public), allowed_private: allowed_private.into() }
+    }
+
+    pub fn allows(&self, address: IpAddr) -> bool {
+        self.public.is_ip_allowed(&address).is_allowed()
+            || self.allowed_private.iter().any(|range| range.contains(&address.to_canonical()))
+    }
+
+    /// An address written in the URL never reaches the resolver.
+    pub fn check_literal(&self, url: &Url) -> anyhow::Result<()> {
+        let literal = match url.host() {
+            Some(Host::Ipv4(address)) => Some(address.into()),
+            Some(Host::Ipv6(address)) => Some(address.into()),
+            _ => None,
+        };
+        ensure!(literal.is_none_or(|address| self.allows(address)), PRIVATE);
+        Ok(())
+    }
+}
+
+const PRIVATE: &str = "it is a private address, which the [network] settings do not allow";
+
+impl Resolve for Guard {
+    fn resolve(&self, name: Name) -> Resolving {
+        let guard = self.clone();
+        Box::pin(async move {
+            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
+            let allowed: Vec<SocketAddr> = found.filter(|address| guard.allows(address.ip())).collect();
+            if allowed.is_empty() { Err(PRIVATE.into()) } else { Ok(Box::new(allowed.into_iter()) as Addrs) }
+        })
+    }
+}

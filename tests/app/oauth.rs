@@ -1,0 +1,6 @@
+mod clients;
+mod codes;
+mod consent;
+mod discovery;
+mod muse;
+mod tokens;
