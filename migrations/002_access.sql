@@ -1,7 +1,9 @@
 CREATE TABLE workspaces (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+  organization TEXT,
   timezone TEXT NOT NULL,
+  last_number INTEGER NOT NULL DEFAULT 0, -- of a conversation
   created_at INTEGER NOT NULL
 ) STRICT;
 
@@ -9,7 +11,7 @@ CREATE TABLE workspaces (
 CREATE TABLE accounts (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   email TEXT NOT NULL UNIQUE,
-  password_hash TEXT NOT NULL,
+  password_hash TEXT,
   created_at INTEGER NOT NULL
 ) STRICT;
 
@@ -20,6 +22,7 @@ CREATE TABLE members (
   account_id INTEGER NOT NULL REFERENCES accounts,
   name TEXT NOT NULL,
   role TEXT NOT NULL,
+  is_invited INTEGER NOT NULL DEFAULT TRUE, -- false for one known only from an import, who has no access
   joined_at INTEGER NOT NULL,
   last_seen_at INTEGER,
   removed_at INTEGER,

@@ -6,14 +6,45 @@ CREATE TABLE channels (
 ) STRICT;
 CREATE INDEX channels_by_workspace ON channels (workspace_id, kind);
 
+-- A day is YYYYMMDD in the workspace's time zone, and like an hour is stored for the tallies.
 CREATE TABLE contacts (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   workspace_id INTEGER NOT NULL REFERENCES workspaces,
+  kind TEXT NOT NULL,
+  is_blocked INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL,
+  last_activity_at INTEGER,
+  day INTEGER NOT NULL,
   name TEXT,
   email TEXT,
-  created_at INTEGER NOT NULL,
-  UNIQUE (workspace_id, email)
+  phone_number TEXT,
+  identifier TEXT,
+  organization TEXT,
+  search_text TEXT NOT NULL,
+  custom_attributes TEXT NOT NULL
 ) STRICT;
+CREATE INDEX contacts_by_workspace ON contacts (workspace_id);
+CREATE INDEX contacts_by_creation ON contacts (workspace_id, created_at);
+
+CREATE TABLE contact_identities (
+  workspace_id INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  address TEXT NOT NULL,
+  contact_id INTEGER NOT NULL REFERENCES contacts ON DELETE CASCADE,
+  PRIMARY KEY (workspace_id, kind, address)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX contact_identities_by_contact ON contact_identities (contact_id);
+
+CREATE TABLE contact_notes (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  contact_id INTEGER NOT NULL REFERENCES contacts ON DELETE CASCADE,
+  member_id INTEGER NOT NULL REFERENCES members,
+  credential_id INTEGER REFERENCES credentials,
+  created_at INTEGER NOT NULL,
+  content TEXT NOT NULL
+) STRICT;
+CREATE INDEX contact_notes_by_contact ON contact_notes (contact_id);
 
 CREATE TABLE conversations (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -29,37 +60,30 @@ CREATE TABLE conversations (
   last_activity_at INTEGER NOT NULL,
   last_customer_message_at INTEGER,
   waiting_since INTEGER, -- the customer's first message since the team's last reply
+  asked_at INTEGER,
+  first_response_millis INTEGER,
+  day INTEGER NOT NULL,
+  hour INTEGER NOT NULL,
+  resolved_day INTEGER,
   subject TEXT,
   preview TEXT, -- the start of the customer's newest message
   UNIQUE (workspace_id, number)
 ) STRICT;
-CREATE INDEX conversations_by_activity ON conversations (workspace_id, last_activity_at);
+CREATE INDEX conversations_by_activity ON conversations (workspace_id, last_activity_at) WHERE status <> 'spam';
 CREATE INDEX conversations_by_status ON conversations (workspace_id, status, last_activity_at);
 CREATE INDEX conversations_by_assignee ON conversations (workspace_id, assignee_id, status, last_activity_at);
 CREATE INDEX conversations_by_priority ON conversations (workspace_id, priority, status, last_activity_at);
 CREATE INDEX conversations_by_contact ON conversations (contact_id);
+CREATE INDEX conversations_by_creation ON conversations (workspace_id, created_at);
 
--- Kept by the triggers below, so that counting costs the same however long the history is.
-CREATE TABLE conversation_counts (
-  workspace_id INTEGER NOT NULL,
-  status TEXT NOT NULL,
-  assignee_id INTEGER NOT NULL, -- 0 for nobody
-  channel_id INTEGER NOT NULL,
-  count INTEGER NOT NULL,
-  PRIMARY KEY (workspace_id, status, assignee_id, channel_id)
-) STRICT, WITHOUT ROWID;
-
-CREATE TRIGGER count_new_conversation AFTER INSERT ON conversations BEGIN
-  INSERT INTO conversation_counts VALUES (new.workspace_id, new.status, coalesce(new.assignee_id, 0), new.channel_id, 1)
-  ON CONFLICT DO UPDATE SET count = count + excluded.count;
+CREATE TRIGGER contact_wrote AFTER UPDATE OF last_customer_message_at ON conversations BEGIN
+  UPDATE contacts SET last_activity_at = new.last_customer_message_at
+  WHERE id = new.contact_id AND coalesce(last_activity_at, 0) < new.last_customer_message_at;
 END;
 
-CREATE TRIGGER count_moved_conversation AFTER UPDATE OF status, assignee_id, channel_id ON conversations BEGIN
-  INSERT INTO conversation_counts VALUES
-    (old.workspace_id, old.status, coalesce(old.assignee_id, 0), old.channel_id, -1),
-    (new.workspace_id, new.status, coalesce(new.assignee_id, 0), new.channel_id, 1)
-  ON CONFLICT DO UPDATE SET count = count + excluded.count;
-END;
+-- Where each conversation that was merged away went.
+CREATE TABLE conversation_merges (id INTEGER PRIMARY KEY, into_id INTEGER NOT NULL REFERENCES conversations) STRICT;
+CREATE INDEX conversation_merges_by_destination ON conversation_merges (into_id);
 
 -- The bodies come last, so that reading the other columns never walks through them.
 CREATE TABLE messages (
@@ -69,6 +93,7 @@ CREATE TABLE messages (
   member_id INTEGER REFERENCES members,
   credential_id INTEGER REFERENCES credentials,
   created_at INTEGER NOT NULL,
+  day INTEGER NOT NULL,
   delivery TEXT,
   delivery_reason TEXT,
   automatic TEXT,
@@ -95,6 +120,7 @@ CREATE TABLE tags (
   kind TEXT NOT NULL,
   name TEXT NOT NULL,
   lowercase_name TEXT NOT NULL, -- SQLite's own lower() knows only ASCII
+  group_name TEXT,
   created_at INTEGER NOT NULL,
   UNIQUE (workspace_id, kind, lowercase_name, name)
 ) STRICT;

@@ -9,7 +9,7 @@ CREATE TABLE mail_receipts (
   original_id INTEGER REFERENCES files,
   received_at INTEGER NOT NULL
 ) STRICT;
-CREATE UNIQUE INDEX mail_stored_once ON mail_receipts (channel_id, fingerprint) WHERE outcome = 'stored';
+CREATE UNIQUE INDEX mail_stored_once ON mail_receipts (channel_id, fingerprint) WHERE outcome IN ('stored', 'spam');
 CREATE INDEX mail_failures ON mail_receipts (channel_id, received_at) WHERE outcome = 'failed';
 
 -- The Message-IDs that a conversation's mails have or refer to.
@@ -27,3 +27,11 @@ CREATE TABLE mail_participants (
   conversation_id INTEGER NOT NULL REFERENCES conversations,
   PRIMARY KEY (address, conversation_id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX mail_participants_by_conversation ON mail_participants (conversation_id);
+CREATE INDEX mail_thread_ids_by_conversation ON mail_thread_ids (conversation_id);
+
+-- An answer to a conversation that was merged away lands on the one that remains.
+CREATE TRIGGER mail_follows_merge AFTER INSERT ON conversation_merges BEGIN
+  UPDATE OR REPLACE mail_thread_ids SET conversation_id = new.into_id WHERE conversation_id = new.id;
+  UPDATE OR REPLACE mail_participants SET conversation_id = new.into_id WHERE conversation_id = new.id;
+END;

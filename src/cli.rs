@@ -1,11 +1,13 @@
 //! The command line. Every command but `serve` is a second process that works through the database.
 
 mod call;
+mod import;
 mod init;
 mod mail;
 mod member;
 mod oauth;
 mod password;
+mod reindex;
 mod serve;
 mod token;
 
@@ -66,6 +68,10 @@ enum Command {
     /// Take in mail
     #[command(subcommand)]
     Mail(mail::Mail),
+    /// Import conversations from a file
+    Import(import::Import),
+    /// Rebuild the search index, and return once it has caught up
+    Reindex,
     /// Manage the OAuth server
     #[command(subcommand, name = "oauth")]
     OAuth(oauth::OAuth),
@@ -83,6 +89,8 @@ pub async fn run() -> ExitCode {
         Command::Member(command) => plainly(command.run(&options).await),
         Command::Token(command) => plainly(command.run(&options).await),
         Command::OAuth(command) => plainly(command.run(&options).await),
+        Command::Import(command) => plainly(command.run(&options).await),
+        Command::Reindex => plainly(reindex::run(&options).await),
         Command::Config => plainly(say(COMMENTED_DEFAULTS.trim_end())),
     };
     outcome.unwrap_or_else(|error| {

@@ -11,6 +11,7 @@ use crate::access::passwords::{self, PasswordHash};
 use crate::access::permissions::Role;
 use crate::access::{Actor, credentials, workspaces};
 use crate::channels::mail::intake;
+use crate::desk::conversations;
 use crate::desk::workspaces::NewWorkspace;
 use crate::operation::Dispatcher;
 use crate::platform::secret::{Secret, random_hex};
@@ -51,8 +52,8 @@ pub async fn prepare(dispatcher: &Dispatcher) -> anyhow::Result<Keys> {
 
 async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Result<()> {
     let platform = &dispatcher.platform;
-    let Story { conversations } = toml::from_str(include_str!("demo/story.toml"))?;
-    let mut minutes_ago = conversations.iter().map(|thread| thread.minutes_ago).max().unwrap_or(0);
+    let Story { conversations: threads } = toml::from_str(include_str!("demo/story.toml"))?;
+    let mut minutes_ago = threads.iter().map(|thread| thread.minutes_ago).max().unwrap_or(0);
     platform.clock.advance(SignedDuration::from_mins(-minutes_ago));
     let (sam, noor) = platform.store.write(|tx| hire(tx, password)).await?;
     let token = create_token(dispatcher, &sam, "Triage agent", None).await?;
@@ -60,7 +61,7 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
     let agent = agent.ok_or_else(|| anyhow::anyhow!("the demo's own token does not work"))?;
     let system = Actor::system(sam.workspace.clone());
 
-    for (number, thread) in conversations.iter().enumerate() {
+    for (number, thread) in threads.iter().enumerate() {
         let mut conversation = None;
         for (position, step) in thread.steps.iter().enumerate() {
             let then = thread.minutes_ago - step.after;
@@ -73,10 +74,17 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
                     continue;
                 }
                 Action::Update(input) => ("update_conversation", input.clone()),
+                Action::Contact(input) => ("update_contact", input.clone()),
                 Action::Note(content) => ("add_conversation_note", json!({"content": content})),
                 Action::Reply(content) => ("reply_to_conversation", json!({"content": content})),
             };
-            input["conversation_id"] = json!(conversation);
+            if matches!(step.action, Action::Contact(_)) {
+                let read = |tx: &Tx| conversation.map(|id| conversations::find(tx, &system, id)).transpose();
+                input["contact_id"] =
+                    json!(platform.store.read(read).await?.and_then(|found| found.contact_id));
+            } else {
+                input["conversation_id"] = json!(conversation);
+            }
             let actor = match step.by {
                 Who::Sam => &sam,
                 Who::Noor => &noor,

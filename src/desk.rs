@@ -1,15 +1,19 @@
 //! The helpdesk itself. Each behaviour is one file with its input, rule, SQL and declaration.
 
 pub mod attachments;
+pub mod bulk;
 pub mod channels;
 pub mod contacts;
 pub mod conversations;
 pub mod manual;
 pub mod messages;
+pub mod metrics;
 pub mod paging;
+pub mod search;
 pub mod tags;
 pub mod team;
 pub mod tokens;
 pub mod visibility;
+pub mod webhooks;
 pub mod whoami;
 pub mod workspaces;

@@ -4,6 +4,7 @@ pub mod cli;
 pub mod demo;
 pub mod server;
 
+pub mod api;
 pub mod mcp;
 pub mod oauth;
 pub mod web;
@@ -11,6 +12,7 @@ pub mod web;
 pub mod catalogue;
 
 pub mod channels;
+pub mod transfer;
 
 pub mod desk;
 

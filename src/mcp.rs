@@ -1,44 +1,48 @@
 //! The face for agents: MCP over stateless Streamable HTTP, at `/mcp`.
 
 mod handler;
+mod legacy_tasks;
 mod prompts;
 mod resources;
 mod server_card;
+mod tasks;
 mod tools;
 
 use std::sync::Arc;
 
-use axum::Router;
+use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
+use axum::{Json, Router};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
 use self::handler::Handler;
+use self::legacy_tasks::Peek;
 use crate::access::last_seen::LastSeen;
 use crate::oauth::bearer;
-use crate::operation::{Dispatcher, MAX_INPUT_BYTES};
-use crate::platform::Platform;
+use crate::operation::{Dispatcher, MAX_INPUT_BYTES, too_large};
 use crate::platform::config::Config;
+use crate::platform::error::Failure;
 use crate::web::cors;
 
 /// Hosted clients that send an `Origin` although they call from a server.
 const HOSTED_CLIENT_ORIGINS: [&str; 3] = ["https://claude.ai", "https://claude.com", "https://chatgpt.com"];
 
 struct Endpoint {
-    platform: Arc<Platform>,
+    dispatcher: Arc<Dispatcher>,
     protocol: StreamableHttpService<Handler, NeverSessionManager>,
     last_seen: LastSeen,
 }
 
 pub fn routes(dispatcher: Arc<Dispatcher>) -> Router {
     let platform = dispatcher.platform.clone();
-    let handler = Handler(dispatcher);
+    let handler = Handler(dispatcher.clone());
     let protocol =
         StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), settings(&platform.config));
-    let endpoint = Arc::new(Endpoint { platform, protocol, last_seen: LastSeen::default() });
+    let endpoint = Arc::new(Endpoint { dispatcher, protocol, last_seen: LastSeen::default() });
     Router::new()
         // Both spellings answer directly, because some clients do not follow a redirect.
         .route("/mcp", any(handle))
@@ -60,22 +64,36 @@ fn settings(config: &Config) -> StreamableHttpServerConfig {
     StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
-        .with_max_request_body_bytes(MAX_INPUT_BYTES)
         .with_allowed_hosts([public_url.host(), &config.listen.to_string(), "localhost", "127.0.0.1", "::1"])
         .with_allowed_origins(origins)
 }
 
 /// The token is checked before anything else, since clients probe with a bare `GET` to learn how to sign in.
-async fn handle(State(endpoint): State<Arc<Endpoint>>, mut request: Request) -> Response {
-    let actor = match bearer::authenticate(&endpoint.platform, request.headers()).await {
+async fn handle(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
+    let (platform, (mut parts, body)) = (&endpoint.dispatcher.platform, request.into_parts());
+    let actor = match bearer::authenticate(platform, &parts.headers).await {
         Ok(actor) => actor,
         Err(refusal) => return refusal,
     };
-    endpoint.last_seen.note(&endpoint.platform, &actor);
-    request.extensions_mut().insert(Arc::new(actor));
+    endpoint.last_seen.note(platform, &actor);
+    parts.extensions.insert(Arc::new(actor));
     // Every answer is JSON, so a client that does not also ask for event streams loses nothing.
-    request
-        .headers_mut()
-        .insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-    endpoint.protocol.handle(request).await.into_response()
+    parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    let Ok(body) = to_bytes(body, MAX_INPUT_BYTES).await else {
+        return (StatusCode::PAYLOAD_TOO_LARGE, Json(Failure::from(too_large()).envelope())).into_response();
+    };
+    let peek = Peek::at(&body, parts.headers.get("mcp-protocol-version").map(HeaderValue::as_bytes));
+    let response = endpoint
+        .protocol
+        .handle(Request::from_parts(parts, Body::from(peek.rename(body))))
+        .await
+        .into_response();
+    if !peek.needs_amending() || response.status() != StatusCode::OK {
+        return response;
+    }
+    let (parts, body) = response.into_parts();
+    let mut answer =
+        serde_json::from_slice(&to_bytes(body, usize::MAX).await.unwrap_or_default()).unwrap_or_default();
+    legacy_tasks::amend(&endpoint.dispatcher, &mut answer);
+    Response::from_parts(parts, answer.to_string().into())
 }

@@ -1,7 +1,9 @@
 //! An operation is declared once, and every interface is generated from the declaration.
 
 mod confirmation;
+mod declaration;
 mod dispatcher;
+pub mod fit;
 mod idempotency;
 mod permission;
 mod rate_limit;
@@ -10,21 +12,23 @@ mod untrusted;
 mod validation;
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::pin::Pin;
+use std::sync::{Arc, OnceLock};
 
+use hyper::{Method, StatusCode};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub use self::dispatcher::{Call, Dispatcher, Json};
 pub use self::rate_limit::Bucket;
 pub use self::untrusted::Untrusted;
-pub use self::validation::parse_input;
+pub use self::validation::{parse_input, too_large};
 use crate::access::Actor;
 use crate::access::permissions::{Role, Scope, Tier};
+use crate::platform::Platform;
 use crate::platform::error::Result;
-use crate::platform::store::Tx;
 
 /// The largest input, as JSON, that any interface takes.
 pub const MAX_INPUT_BYTES: usize = 1024 * 1024;
@@ -58,17 +62,30 @@ pub enum Audience {
     People(Role),
 }
 
+/// Its place in the REST API. A `{name}` in the path is one of its inputs.
+pub struct Route {
+    pub method: Method,
+    pub path: &'static str,
+    pub status: StatusCode,
+}
+
 pub struct Operation {
     pub name: &'static str,
     pub description: &'static str,
     pub class: Class,
     pub audience: Audience,
+    pub route: Option<Route>,
     /// Calling it twice with the same input has the effect of calling it once.
     pub is_idempotent: bool,
     /// It reaches beyond the desk, such as to a customer.
     pub is_open_world: bool,
+    /// An MCP client may run it as a task.
+    pub is_task: bool,
+    /// Finds an image in a result, as base64 and its type, for clients that can show one to a model.
+    pub image: Option<FindImage>,
     bucket: Option<Bucket>,
-    /// Fields of the result that a replay gives as null.
+    requires_key: bool,
+    /// Fields of the result, at any depth, that a replay gives as null.
     not_replayed: &'static [&'static str],
     handler: Handler,
     /// What a delete answers until it is confirmed.
@@ -77,75 +94,26 @@ pub struct Operation {
     input_schema: OnceLock<Value>,
 }
 
-/// Parses the input and returns the work to do with it. The types end here, so the dispatcher compiles once.
-type Handler = Box<dyn Fn(&Value) -> Result<Work> + Send + Sync>;
-type Work = Box<dyn FnOnce(&Call) -> Result<Json> + Send>;
+/// An operation's types end here, so the dispatcher compiles once.
+struct Handler {
+    /// Parses the input, and returns the work to do with it.
+    prepare: Box<Prepare>,
+    derive_output_schema: fn() -> Value,
+}
+
+enum Work {
+    InTransaction(Transactional),
+    /// A read that has to wait for something, and opens its own transactions.
+    Waiting(Box<Waiting>),
+}
+
+type Prepare = dyn Fn(&Value) -> Result<Work> + Send + Sync;
+type Transactional = Box<dyn FnOnce(&Call) -> Result<Json> + Send>;
+type Waiting = dyn for<'a> FnOnce(&'a Arc<Platform>, &'a Actor) -> Pending<'a, Json> + Send;
+type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
+type FindImage = fn(&Value) -> Option<(&str, &str)>;
 
 impl Operation {
-    /// Until `tool` or `for_people` says otherwise, only owners in person may call it.
-    pub fn new<I: Input, O: Output>(
-        name: &'static str,
-        class: Class,
-        run: fn(&Tx, &Actor, I) -> Result<O>,
-    ) -> Self {
-        Self::with_call(name, class, move |call, input| run(call.tx, call.actor, input))
-    }
-
-    /// For the few operations that need more than the database.
-    pub fn with_call<I: Input, O: Output>(
-        name: &'static str,
-        class: Class,
-        run: impl Fn(&Call, I) -> Result<O> + Copy + Send + Sync + 'static,
-    ) -> Self {
-        Self {
-            name,
-            description: "",
-            class,
-            audience: Audience::People(Role::Owner),
-            is_idempotent: class == Class::Read,
-            is_open_world: false,
-            bucket: None,
-            not_replayed: &[],
-            handler: erase(run),
-            preview: None,
-            derive_input_schema: schema::of_input::<I>,
-            input_schema: OnceLock::new(),
-        }
-    }
-
-    pub fn describe(self, description: &'static str) -> Self {
-        Self { description, ..self }
-    }
-
-    pub fn tool(self, scope: impl Into<Option<Scope>>, tier: Tier) -> Self {
-        Self { audience: Audience::Tool { scope: scope.into(), tier }, ..self }
-    }
-
-    pub fn for_people(self, lowest_role: Role) -> Self {
-        Self { audience: Audience::People(lowest_role), ..self }
-    }
-
-    pub fn idempotent(self) -> Self {
-        Self { is_idempotent: true, ..self }
-    }
-
-    pub fn open_world(self) -> Self {
-        Self { is_open_world: true, ..self }
-    }
-
-    pub fn rate_limited(self, bucket: Bucket) -> Self {
-        Self { bucket: Some(bucket), ..self }
-    }
-
-    pub fn never_replaying(self, fields: &'static [&'static str]) -> Self {
-        Self { not_replayed: fields, ..self }
-    }
-
-    /// Makes it a two-call operation: the first call gets `preview` and a token, which the second must bring.
-    pub fn confirmed_after<I: Input, O: Output>(self, preview: fn(&Tx, &Actor, I) -> Result<O>) -> Self {
-        Self { preview: Some(erase(move |call, input| preview(call.tx, call.actor, input))), ..self }
-    }
-
     pub fn is_tool(&self) -> bool {
         matches!(self.audience, Audience::Tool { .. })
     }
@@ -175,14 +143,32 @@ impl Operation {
             if self.class != Class::Read {
                 schema["properties"][idempotency::INPUT] = idempotency::input_schema();
             }
+            if self.requires_key {
+                schema::require(&mut schema, idempotency::INPUT);
+            }
             schema
         })
     }
-}
 
-fn erase<I: Input, O: Output>(run: impl Fn(&Call, I) -> Result<O> + Copy + Send + Sync + 'static) -> Handler {
-    Box::new(move |input| {
-        let input: I = validation::parse(input)?;
-        Ok(Box::new(move |call| Json::of(&run(call, input)?)))
-    })
+    /// The operation's own result, and what the dispatcher adds to it.
+    pub fn output_schema(&self) -> Value {
+        let with_timezone = |mut schema: Value| {
+            schema["properties"]["timezone"] =
+                json!({"type": "string", "description": "The workspace's. Times are in UTC."});
+            schema::require(&mut schema, "timezone");
+            schema
+        };
+        let mut schema = with_timezone((self.handler.derive_output_schema)());
+        if self.class != Class::Read {
+            schema["properties"]["success"] = json!({"const": true});
+            schema["properties"]["replayed"] =
+                json!({"const": true, "description": "This is the result of an earlier call."});
+        }
+        match &self.preview {
+            Some(preview) => {
+                json!({"anyOf": [schema, with_timezone(confirmation::output_schema((preview.derive_output_schema)()))]})
+            }
+            None => schema,
+        }
+    }
 }

@@ -8,7 +8,9 @@ pub mod files;
 pub mod id;
 pub mod jobs;
 pub mod outbound;
+pub mod search;
 pub mod secret;
+pub mod spreadsheet;
 pub mod store;
 pub mod text;
 pub mod vault;
@@ -19,7 +21,10 @@ use std::os::unix::fs::DirBuilderExt;
 
 use anyhow::Context;
 
-use self::{clock::Clock, config::Config, files::Files, outbound::Outbound, store::Store, vault::Vault};
+use self::{
+    clock::Clock, config::Config, files::Files, outbound::Outbound, search::SearchIndex, store::Store,
+    vault::Vault,
+};
 
 /// One open installation: its configuration and everything in its data folder.
 pub struct Platform {
@@ -30,6 +35,9 @@ pub struct Platform {
     pub vault: Vault,
     /// For fetching the URLs that callers supply.
     pub pages: Outbound,
+    /// For the endpoints that owners configure, such as webhooks.
+    pub partners: Outbound,
+    pub search: SearchIndex,
 }
 
 impl Platform {
@@ -44,7 +52,9 @@ impl Platform {
         let vault = Vault::open(folder)
             .with_context(|| format!("cannot open the key file in {}", folder.display()))?;
         let pages = Outbound::new(&config.network.allow_private_pages);
-        Ok(Self { config, clock, store, files, vault, pages })
+        let (partners, search) =
+            (Outbound::new(&config.network.allow_private), SearchIndex::new(folder.join("search")));
+        Ok(Self { config, clock, store, files, vault, pages, partners, search })
     }
 }
 

@@ -23,7 +23,7 @@ use crate::platform::Platform;
 use crate::platform::clock::Clock;
 use crate::platform::config::Config;
 use crate::platform::secret::Secret;
-use crate::{catalogue, mcp, oauth, web};
+use crate::{api, catalogue, mcp, oauth, web};
 
 /// How long a client may take to send a request's body.
 const BODY_DEADLINE: Duration = Duration::from_secs(60);
@@ -65,6 +65,7 @@ impl Server {
         let routes = Router::new()
             .route("/healthz", get(async || "ok"))
             .merge(mcp::routes(self.dispatcher.clone()))
+            .merge(api::routes(self.dispatcher.clone())?)
             .merge(oauth::routes(site.clone()))
             .merge(web::routes(site)?)
             .layer(RequestBodyDeadlineLayer::new(BODY_DEADLINE))

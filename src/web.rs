@@ -10,6 +10,7 @@ mod downloads;
 mod frame;
 mod inbox;
 pub mod page;
+mod search;
 pub mod session;
 mod settings;
 mod setup;
@@ -62,6 +63,7 @@ pub fn routes(site: Arc<Site>) -> anyhow::Result<Router> {
         .route("/logout", post(sign_in::sign_out))
         .route("/workspace", post(sign_in::switch_workspace))
         .route("/inbox", get(inbox::show))
+        .route("/search", get(search::show))
         .route("/conversations/{id}", get(conversation::show).post(conversation::update))
         .route("/conversations/{id}/messages", post(conversation::write))
         .route("/settings", get(settings::tokens::show))
@@ -69,11 +71,15 @@ pub fn routes(site: Arc<Site>) -> anyhow::Result<Router> {
         .route("/settings/tokens/{id}/revoke", post(settings::tokens::revoke))
         .route("/settings/apps", get(settings::apps::show))
         .route("/settings/apps/{id}/revoke", post(settings::apps::revoke))
+        .route("/settings/webhooks", get(settings::webhooks::show).post(settings::webhooks::create))
+        .route("/settings/webhooks/{id}/delete", post(settings::webhooks::delete))
+        .route("/settings/webhooks/deliveries/{id}/resend", post(settings::webhooks::resend))
         .route("/settings/mail", get(settings::unreadable_mail::show))
         .route("/assets/{version}/{*path}", get(assets::serve))
         .fallback(async || Failure::from(Error::not_found("Page", "Check the address.")))
         .layer(CompressionLayer::new())
         .route("/attachments/{id}", get(downloads::attachment))
+        .route("/files/{link}", get(downloads::linked))
         .route("/messages/{id}/original", get(downloads::original))
         .route("/settings/mail/{id}", get(downloads::unreadable_mail))
         .layer(DefaultBodyLimit::max(MAX_INPUT_BYTES))

@@ -11,11 +11,11 @@ function neighbouringRow(step) {
 
 document.addEventListener("keydown", (event) => {
   const isTyping = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=radio])");
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/.test(event.key)) return;
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z/]$/.test(event.key)) return;
   const step = { j: 1, k: -1 }[event.key];
   const control = step ? neighbouringRow(step) : document.querySelector(`[data-key="${event.key}"]`);
   if (!(control instanceof HTMLElement)) return;
   event.preventDefault();
   control.click();
-  control.closest(".composer")?.querySelector("textarea")?.focus();
+  (control instanceof HTMLInputElement ? control : control.closest(".composer")?.querySelector("textarea"))?.focus();
 });

@@ -19,7 +19,7 @@ pub fn normalize_email(email: &str) -> String {
 pub fn in_use(tx: &Tx, email: &str) -> Result<Option<Account>> {
     tx.first(
         "SELECT id, password_hash FROM accounts a
-         WHERE email = ? AND EXISTS (SELECT 1 FROM members WHERE account_id = a.id AND removed_at IS NULL)",
+         WHERE email = ? AND EXISTS (SELECT 1 FROM members WHERE account_id = a.id AND removed_at IS NULL AND is_invited)",
         [normalize_email(email)],
         |row| Ok(Account { id: row.get(0)?, password: PasswordHash(row.get(1)?) }),
     )
@@ -39,4 +39,9 @@ pub(super) fn find_or_create(tx: &Tx, email: &str, password: &PasswordHash) -> R
          ON CONFLICT (email) DO UPDATE SET password_hash = excluded.password_hash RETURNING id",
         (email, &password.0, tx.now),
     )
+}
+
+pub(super) fn find_or_create_without_password(tx: &Tx, email: &str) -> Result<AccountId> {
+    let sql = "INSERT INTO accounts (email, created_at) VALUES (?, ?) ON CONFLICT DO UPDATE SET email = email RETURNING id";
+    tx.value(sql, (normalize_email(email), tx.now))
 }

@@ -35,7 +35,9 @@ impl Actor {
 
     /// Who commands act as.
     pub fn first_owner(tx: &Tx, workspace: Workspace) -> Result<Self> {
-        let owner = members::list(tx, workspace.id)?.into_iter().find(|member| member.role == Role::Owner);
+        let owner = members::list(tx, workspace.id)?
+            .into_iter()
+            .find(|member| member.role == Role::Owner && member.is_invited);
         let owner = owner.ok_or_else(|| Error::not_found("Owner", "Add one with `helpdesk member add`."))?;
         Ok(Self { workspace, member: Some(owner), credential: None })
     }

@@ -73,6 +73,7 @@ impl Credential {
 
 pub fn create(tx: &Tx, actor: &Actor, grant: &Grant, holder: Holder) -> Result<Credential> {
     let Grant { member, tier, scopes, expires_at, .. } = *grant;
+    member.require_invited()?;
     let label = super::checked_name("label", grant.label)?;
     if let Some(scope) = scopes.iter().find(|scope| scope.lowest_role() > member.role) {
         let message = format!("{} has the {} role, which does not allow {scope}.", member.name, member.role);

@@ -12,11 +12,12 @@ use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::{AccountId, MemberId, WorkspaceId};
 use crate::platform::store::Tx;
+use crate::platform::text::one_line;
 
 macro_rules! active_members {
     ($rest:literal) => {
         concat!(
-            "SELECT m.id, m.workspace_id, m.account_id, m.name, a.email, m.role, m.joined_at, m.last_seen_at
+            "SELECT m.id, m.workspace_id, m.account_id, m.name, a.email, m.role, m.joined_at, m.last_seen_at, m.is_invited
              FROM members m JOIN accounts a ON a.id = m.account_id WHERE m.removed_at IS NULL AND ",
             $rest
         )
@@ -34,9 +35,18 @@ pub struct Member {
     pub joined_at: Time,
     /// In the web inbox.
     pub last_seen_at: Option<Time>,
+    /// False for someone known only from an import, who has no access.
+    pub is_invited: bool,
 }
 
 impl Member {
+    pub fn require_invited(&self) -> Result<()> {
+        let message = || format!("{} is known only from an import, and has no access.", self.email);
+        self.is_invited
+            .then_some(())
+            .ok_or_else(|| Error::new(Code::Conflict, message(), "Add them with `helpdesk member add`."))
+    }
+
     pub fn is_online(&self, now: Time) -> bool {
         self.last_seen_at.is_some_and(|seen| now.since(seen) < SignedDuration::from_mins(5))
     }
@@ -60,7 +70,7 @@ pub fn list(tx: &Tx, workspace: WorkspaceId) -> Result<Vec<Member>> {
 
 /// One person's places in all their workspaces, oldest first.
 pub fn of_account(tx: &Tx, account: AccountId) -> Result<Vec<Member>> {
-    tx.all(active_members!("m.account_id = ? ORDER BY m.id"), [account], from_row)
+    tx.all(active_members!("m.account_id = ? AND m.is_invited ORDER BY m.id"), [account], from_row)
 }
 
 /// The same, each with its workspace's name.
@@ -71,7 +81,7 @@ pub fn places(tx: &Tx, member: &Member) -> Result<Vec<(Member, String)>> {
 
 /// The membership `id`, if it is the same person's as `member`.
 pub fn other_place(tx: &Tx, member: &Member, id: MemberId) -> Result<Member> {
-    let place = active(tx, id)?.filter(|place| place.account == member.account);
+    let place = active(tx, id)?.filter(|place| place.account == member.account && place.is_invited);
     place.ok_or_else(|| Error::not_found("Workspace", "Choose one of your own."))
 }
 
@@ -101,7 +111,7 @@ pub fn add(tx: &Tx, actor: &Actor, new: &NewMember) -> Result<Member> {
     let id: Option<MemberId> = tx.first(
         "INSERT INTO members (workspace_id, account_id, name, role, joined_at) VALUES (?, ?, ?, ?, ?)
          ON CONFLICT DO UPDATE SET name = excluded.name, role = excluded.role, joined_at = excluded.joined_at,
-           removed_at = NULL WHERE removed_at IS NOT NULL
+           removed_at = NULL, is_invited = TRUE WHERE removed_at IS NOT NULL OR NOT is_invited
          RETURNING id",
         (actor.workspace.id, account, name, new.role, tx.now),
         |row| row.get(0),
@@ -113,6 +123,16 @@ pub fn add(tx: &Tx, actor: &Actor, new: &NewMember) -> Result<Member> {
         .after(json!({"id": member.id, "role": member.role}))
         .record(tx, actor)?;
     Ok(member)
+}
+
+/// The member with this address, past or present. A stranger is added without any access.
+pub fn find_or_add_uninvited(tx: &Tx, actor: &Actor, email: &str) -> Result<MemberId> {
+    let name = one_line(email.split('@').next().unwrap_or(email), super::MAX_NAME_CHARS);
+    tx.value(
+        "INSERT INTO members (workspace_id, account_id, name, role, is_invited, joined_at) VALUES (?, ?, ?, ?, FALSE, ?)
+         ON CONFLICT DO UPDATE SET name = name RETURNING id",
+        (actor.workspace.id, accounts::find_or_create_without_password(tx, email)?, name, Role::Agent, tx.now),
+    )
 }
 
 /// Ends the member's sessions and credentials for good: adding them again revives none.
@@ -138,6 +158,7 @@ pub fn set_role(tx: &Tx, actor: &Actor, member: &Member, role: Role) -> Result<(
 
 /// Also signs the person out everywhere and lets them try to sign in at once.
 pub fn set_password(tx: &Tx, actor: &Actor, member: &Member, password: &PasswordHash) -> Result<()> {
+    member.require_invited()?;
     tx.execute("UPDATE accounts SET password_hash = ? WHERE id = ?", (&password.0, member.account))?;
     for membership in of_account(tx, member.account)? {
         sessions::end_all(tx, membership.id)?;
@@ -147,13 +168,16 @@ pub fn set_password(tx: &Tx, actor: &Actor, member: &Member, password: &Password
 }
 
 fn require_another_owner(tx: &Tx, member: &Member) -> Result<()> {
-    if list(tx, member.workspace)?.iter().any(|other| other.role == Role::Owner && other.id != member.id) {
+    if list(tx, member.workspace)?
+        .iter()
+        .any(|other| other.role == Role::Owner && other.is_invited && other.id != member.id)
+    {
         return Ok(());
     }
     Err(Error::new(Code::Conflict, "A workspace cannot lose its last owner.", "Add another owner first."))
 }
 
 fn from_row(row: &Row) -> rusqlite::Result<Member> {
-    let (id, workspace, account, name, email, role, joined_at, last_seen_at) = row.try_into()?;
-    Ok(Member { id, workspace, account, name, email, role, joined_at, last_seen_at })
+    let (id, workspace, account, name, email, role, joined_at, last_seen_at, is_invited) = row.try_into()?;
+    Ok(Member { id, workspace, account, name, email, role, joined_at, last_seen_at, is_invited })
 }

@@ -107,9 +107,9 @@ impl Scopes {
         })
     }
 
-    /// Reads a list separated by spaces, passing over names that are no scope.
+    /// Reads a list separated by spaces or commas, passing over names that are no scope.
     pub fn parse(text: &str) -> Self {
-        text.split_whitespace().filter_map(|name| name.parse().ok()).collect()
+        text.split([' ', ',']).filter_map(|name| name.parse().ok()).collect()
     }
 
     pub fn contains(self, scope: Scope) -> bool {

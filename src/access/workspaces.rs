@@ -43,6 +43,13 @@ pub fn create(tx: &Tx, name: &str, timezone: &str) -> Result<Workspace> {
     get(tx, WorkspaceId(tx.insert(sql, (name, timezone, tx.now))?))
 }
 
+pub fn set_organization(tx: &Tx, id: WorkspaceId, name: &str) -> Result<usize> {
+    tx.execute(
+        "UPDATE workspaces SET organization = ? WHERE id = ?",
+        (super::checked_name("organization", name)?, id),
+    )
+}
+
 pub fn get(tx: &Tx, id: WorkspaceId) -> Result<Workspace> {
     tx.first("SELECT id, name, timezone FROM workspaces WHERE id = ?", [id], Workspace::from_row)?
         .ok_or_else(|| Error::not_found("Workspace", "Check the id."))

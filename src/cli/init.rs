@@ -3,7 +3,9 @@ use clap::Args;
 
 use super::password::{PasswordSource, kept_notice};
 use super::{Options, say};
+use crate::access::workspaces::set_organization;
 use crate::desk::workspaces::{self, NewWorkspace};
+use crate::platform::store::Tx;
 
 #[derive(Args)]
 pub struct Init {
@@ -16,6 +18,9 @@ pub struct Init {
     /// The workspace's time zone, such as Europe/Berlin
     #[arg(long, default_value = "UTC")]
     timezone: String,
+    /// A name that several workspaces may share
+    #[arg(long)]
+    organization: Option<String>,
     #[command(flatten)]
     password: PasswordSource,
 }
@@ -31,10 +36,12 @@ impl Init {
             owner_name: &self.name,
             owner_password: &self.password.read().await?,
         };
-        let (notice, owner) = platform
-            .store
-            .write(|tx| Ok((kept_notice(tx, &self.email)?, workspaces::create(tx, &new)?)))
-            .await?;
+        let create = |tx: &Tx| {
+            let (notice, owner) = (kept_notice(tx, &self.email)?, workspaces::create(tx, &new)?);
+            self.organization.as_ref().map(|name| set_organization(tx, owner.workspace, name)).transpose()?;
+            Ok((notice, owner))
+        };
+        let (notice, owner) = platform.store.write(create).await?;
         say(format!("Created the workspace {name}, owned by {}.{notice}", owner.email))
     }
 }

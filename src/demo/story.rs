@@ -43,6 +43,8 @@ pub enum Who {
 pub enum Action {
     Mail(String),
     Update(Value),
+    /// A change to the conversation's contact.
+    Contact(Value),
     Note(String),
     Reply(String),
 }

@@ -1,5 +1,7 @@
 //! The files of a message.
 
+pub mod get;
+
 use rusqlite::Row;
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -1,20 +1,27 @@
 //! A contact is a customer who writes in.
 
 pub mod delete;
+pub mod edit;
+pub mod get;
+pub mod identities;
+pub mod list;
+pub mod notes;
+pub mod profile;
 
 use rusqlite::Row;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
+use self::identities::IdentityKind;
+use self::profile::{Details, Profile};
 use crate::access::Actor;
 use crate::operation::Untrusted;
 use crate::platform::clock::Time;
 use crate::platform::error::{Error, Result};
-use crate::platform::events::{Event, EventKind};
 use crate::platform::id::ContactId;
 use crate::platform::store::Tx;
 
+/// As much of a contact as stands beside a conversation. `Profile` has the rest.
 #[derive(Serialize, JsonSchema)]
 pub struct Contact {
     pub id: ContactId,
@@ -44,23 +51,31 @@ impl Contact {
 
 pub fn find(tx: &Tx, actor: &Actor, id: ContactId) -> Result<Contact> {
     let sql = format!("SELECT {} FROM contacts p WHERE id = ? AND workspace_id = ?", Contact::COLUMNS);
-    let found = tx.first(&sql, (id, actor.workspace.id), |row| Contact::from_columns(row, 0))?.flatten();
-    found.ok_or_else(|| Error::not_found("Contact", "Use the id of a contact in this workspace."))
+    tx.first(&sql, (id, actor.workspace.id), |row| Contact::from_columns(row, 0))?
+        .flatten()
+        .ok_or_else(not_found)
+}
+
+fn not_found() -> Error {
+    Error::not_found("Contact", "Use an id from list_contacts.")
 }
 
 /// The contact with this address, created if new. A name fills a gap but never replaces a known one.
 pub fn with_email(tx: &Tx, actor: &Actor, email: &str, name: Option<&str>) -> Result<ContactId> {
-    let (workspace, email) = (actor.workspace.id, email.to_lowercase());
-    let sql = "SELECT id FROM contacts WHERE workspace_id = ? AND email = ?";
-    if let Some(id) = tx.first(sql, (workspace, &email), |row| row.get(0))? {
-        tx.execute(
-            "UPDATE contacts SET name = ?1 WHERE id = ?2 AND name IS NULL AND ?1 IS NOT NULL",
-            (name, id),
-        )?;
-        return Ok(id);
+    let (email, name) = (email.to_lowercase(), name.map(str::to_owned));
+    let Some(id) = identities::holder(tx, actor, IdentityKind::Email, &email)? else {
+        let details = Details { name, email: Some(email), ..Details::default() };
+        return Ok(edit::add(tx, actor, Profile::new(tx.now, details))?.id);
+    };
+    if name.is_some() && find(tx, actor, id)?.text.name.is_none() {
+        let mut profile = Profile::find(tx, actor, id)?;
+        profile.details.name = name;
+        edit::save(tx, actor, profile)?;
     }
-    let sql = "INSERT INTO contacts (workspace_id, name, email, created_at) VALUES (?, ?, ?, ?)";
-    let id = ContactId(tx.insert(sql, (workspace, name, email, tx.now))?);
-    Event::new(EventKind::ContactCreated).after(json!({"id": id})).record(tx, actor)?;
     Ok(id)
+}
+
+pub fn is_blocked(tx: &Tx, actor: &Actor, email: &str) -> Result<bool> {
+    let holder = identities::holder(tx, actor, IdentityKind::Email, &email.to_lowercase())?;
+    holder.map_or(Ok(false), |id| tx.value("SELECT is_blocked FROM contacts WHERE id = ?", [id]))
 }

@@ -4,12 +4,15 @@ pub mod assign;
 pub mod counts;
 pub mod get;
 pub mod list;
+pub mod merge;
 pub mod note;
 pub mod priority;
 pub mod receive;
 pub mod reply;
 pub mod snooze;
+pub mod start;
 pub mod status;
+pub mod summary;
 pub mod tag;
 pub mod timeline;
 pub mod update;
@@ -25,7 +28,7 @@ use super::visibility::Visible;
 use crate::access::Actor;
 use crate::operation::Untrusted;
 use crate::platform::clock::Time;
-use crate::platform::error::{Error, Result};
+use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::{ContactId, ConversationId, MemberId};
 use crate::platform::store::Tx;
 
@@ -70,11 +73,21 @@ pub struct ConversationText {
 pub fn find(tx: &Tx, actor: &Actor, id: ConversationId) -> Result<Conversation> {
     let visible = Visible::to(actor).and("c.id = ?", id);
     let sql = format!("SELECT {COLUMNS} FROM {TABLES} WHERE {}", visible.conditions());
-    tx.first(&sql, visible.params(), from_row)?.ok_or_else(|| {
-        Error::not_found(
+    tx.first(&sql, visible.params(), from_row)?.map_or_else(|| Err(not_found(tx, actor, id)?), Ok)
+}
+
+fn not_found(tx: &Tx, actor: &Actor, id: ConversationId) -> Result<Error> {
+    Ok(match merge::destination(tx, actor, id)? {
+        Some(into) => Error::new(
+            Code::NotFound,
+            "This conversation was merged into another.",
+            format!("Use {into} instead."),
+        )
+        .with_details(serde_json::json!({"merged_into": into})),
+        None => Error::not_found(
             "Conversation",
             "No conversation in this workspace has that id. Use one from list_conversations.",
-        )
+        ),
     })
 }
 

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::attachments::{self, Attachment};
+use super::conversations::summary::{Said, Summary};
 use super::visibility::Visible;
 use crate::access::Actor;
 use crate::access::permissions::Tier;
@@ -74,6 +75,13 @@ pub struct AgentToken {
     pub tier: Tier,
 }
 
+impl AgentToken {
+    /// Reads a label and a tier from position `first`. They are null if a person wrote it.
+    pub fn from_columns(row: &Row, first: usize) -> rusqlite::Result<Option<Self>> {
+        Ok(Option::zip(row.get(first)?, row.get(first + 1)?).map(|(label, tier)| Self { label, tier }))
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Delivery {
     pub status: DeliveryStatus,
@@ -105,7 +113,36 @@ pub fn attribution(member: &str, credential: Option<&str>) -> String {
     credential.map_or_else(|| member.to_owned(), |label| format!("{member} via {label}"))
 }
 
-/// Stores what a member wrote, and moves the conversation up the list.
+/// Where a message came from.
+#[derive(Default)]
+pub struct Origin<'a> {
+    pub member: Option<MemberId>,
+    pub from_email: Option<&'a str>,
+    pub from_name: Option<&'a str>,
+    pub quoted_text: Option<&'a str>,
+    pub original: Option<FileId>,
+}
+
+/// The row alone. Whoever adds it also keeps the conversation's `Summary`.
+pub fn insert(
+    tx: &Tx,
+    actor: &Actor,
+    conversation: ConversationId,
+    said: &Said,
+    origin: &Origin,
+) -> Result<MessageId> {
+    let Origin { member, from_email, from_name, quoted_text, original } = *origin;
+    let (credential, day) = (actor.credential_id(), said.at.day(&actor.workspace.zone()));
+    let id = tx.insert(
+        "INSERT INTO messages (conversation_id, kind, created_at, day, automatic, content, member_id, credential_id,
+           from_email, from_name, quoted_text, original_id)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (conversation, said.kind, said.at, day, said.automatic, said.content, member, credential, from_email, from_name, quoted_text, original),
+    )?;
+    Ok(MessageId(id))
+}
+
+/// Stores what the actor's member writes now.
 pub(super) fn write(
     tx: &Tx,
     actor: &Actor,
@@ -113,20 +150,15 @@ pub(super) fn write(
     kind: MessageKind,
     content: &str,
 ) -> Result<MessageId> {
-    let id = tx.insert(
-        "INSERT INTO messages (conversation_id, kind, member_id, credential_id, content, created_at)
-         VALUES (?, ?, ?, ?, ?, ?)",
-        (
-            conversation,
-            kind,
-            actor.member()?.id,
-            actor.credential_id(),
-            content.replace("\r\n", "\n"),
-            tx.now,
-        ),
+    let said = Said { kind, automatic: None, at: tx.now, content: &content.replace("\r\n", "\n") };
+    let id = insert(
+        tx,
+        actor,
+        conversation,
+        &said,
+        &Origin { member: Some(actor.member()?.id), ..Origin::default() },
     )?;
-    super::conversations::touch(tx, conversation)?;
-    Ok(MessageId(id))
+    Summary::update(tx, conversation, &said).map(|()| id)
 }
 
 /// Up to `limit` messages before a position, oldest first, and whether there are older ones still.
@@ -164,7 +196,7 @@ fn with_attachments(tx: &Tx, message: Message) -> Result<Message> {
 
 fn from_row(row: &Row) -> rusqlite::Result<Message> {
     let author = Option::zip(row.get(3)?, row.get(4)?).map(|(member_id, name)| Author { member_id, name });
-    let agent_token = Option::zip(row.get(5)?, row.get(6)?).map(|(label, tier)| AgentToken { label, tier });
+    let agent_token = AgentToken::from_columns(row, 5)?;
     let reason = row.get(8)?;
     Ok(Message {
         id: row.get(0)?,

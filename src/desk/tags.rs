@@ -1,5 +1,6 @@
 //! Tags, and how a name that a caller gives is matched to one.
 
+pub mod create;
 pub mod list;
 
 use rusqlite::Row;
@@ -8,7 +9,6 @@ use serde::Serialize;
 
 use crate::access::Actor;
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::events::{Event, EventKind};
 use crate::platform::id::TagId;
 use crate::platform::store::Tx;
 use crate::platform::text::one_line;
@@ -30,26 +30,47 @@ words! {
 pub struct Tag {
     pub id: TagId,
     pub name: String,
+    /// A conversation has at most one tag of a group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
 }
 
 impl Tag {
+    pub fn excludes(&self, other: &Self) -> bool {
+        self.id != other.id && self.group.is_some() && self.group == other.group
+    }
+
     pub(super) fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        Ok(Self { id: row.get(0)?, name: row.get(1)? })
+        Ok(Self { id: row.get(0)?, name: row.get(1)?, group: row.get(2)? })
     }
 }
 
 /// The conversation tag with this id or name. The error lists the real ones.
 pub fn find(tx: &Tx, actor: &Actor, reference: &str) -> Result<Tag> {
-    matching(tx, actor, reference)?.map_or_else(|| Err(unknown(tx, actor, reference)?), Ok)
+    find_of_kind(tx, actor, TagKind::Conversation, reference)
+}
+
+pub fn find_of_kind(tx: &Tx, actor: &Actor, kind: TagKind, reference: &str) -> Result<Tag> {
+    matching(tx, actor, kind, reference)?.map_or_else(|| Err(unknown(tx, actor, kind, reference)?), Ok)
 }
 
 /// Like `find`, but a name that no tag has is created.
 pub fn find_or_create(tx: &Tx, actor: &Actor, reference: &str) -> Result<Tag> {
-    match matching(tx, actor, reference)? {
-        Some(tag) => Ok(tag),
-        None if TagId::parse(reference).is_some() => Err(unknown(tx, actor, reference)?),
-        None => create(tx, actor, tidy(reference)),
+    match find(tx, actor, reference) {
+        Err(error) if error.code == Code::NotFound && TagId::parse(reference).is_none() => {
+            create::insert(tx, actor, TagKind::Conversation, reference, None)
+        }
+        found => found,
     }
+}
+
+/// The conversation tag of this name, put into `group` unless it is in one.
+pub fn in_group(tx: &Tx, actor: &Actor, group: &str, name: &str) -> Result<Tag> {
+    let tag = find_or_create(tx, actor, name)?;
+    let group =
+        tag.group.clone().map_or_else(|| create::group_named(tx, actor, TagKind::Conversation, group), Ok)?;
+    tx.execute("UPDATE tags SET group_name = ? WHERE id = ? AND group_name IS NULL", (&group, tag.id))?;
+    Ok(Tag { group: Some(group), ..tag })
 }
 
 /// The first conversation tags by name.
@@ -58,14 +79,8 @@ pub fn first(tx: &Tx, actor: &Actor, limit: i64) -> Result<Vec<Tag>> {
 }
 
 /// An exact spelling wins. Failing that, one tag that differs only in case; two such are refused.
-fn matching(tx: &Tx, actor: &Actor, reference: &str) -> Result<Option<Tag>> {
-    let name = tidy(reference);
-    let mut alike = tx.all(
-        "SELECT id, name FROM tags WHERE workspace_id = ?1 AND kind = ?2 AND lowercase_name = ?3
-         UNION SELECT id, name FROM tags WHERE id = ?4 AND workspace_id = ?1 AND kind = ?2",
-        (actor.workspace.id, TagKind::Conversation, name.to_lowercase(), TagId::parse(reference)),
-        Tag::from_row,
-    )?;
+fn matching(tx: &Tx, actor: &Actor, kind: TagKind, reference: &str) -> Result<Option<Tag>> {
+    let (name, mut alike) = (tidy(reference), spelled_alike(tx, actor, kind, reference)?);
     if let Some(exact) = alike.iter().position(|tag| tag.name == name) {
         return Ok(Some(alike.swap_remove(exact)));
     }
@@ -76,26 +91,28 @@ fn matching(tx: &Tx, actor: &Actor, reference: &str) -> Result<Option<Tag>> {
     Ok(alike.pop())
 }
 
-fn create(tx: &Tx, actor: &Actor, name: String) -> Result<Tag> {
-    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
-        return Err(Error::invalid(
-            "name",
-            format!("A tag's name must have 1 to {MAX_NAME_CHARS} characters."),
-        ));
-    }
-    let id = TagId(tx.insert(
-        "INSERT INTO tags (workspace_id, kind, name, lowercase_name, created_at) VALUES (?, ?, ?, ?, ?)",
-        (actor.workspace.id, TagKind::Conversation, &name, name.to_lowercase(), tx.now),
-    )?);
-    let tag = Tag { id, name };
-    Event::new(EventKind::TagCreated).after(&tag).record(tx, actor)?;
-    Ok(tag)
+fn spelled_alike(tx: &Tx, actor: &Actor, kind: TagKind, reference: &str) -> Result<Vec<Tag>> {
+    tx.all(
+        "SELECT id, name, group_name FROM tags WHERE workspace_id = ?1 AND kind = ?2 AND lowercase_name = ?3
+         UNION SELECT id, name, group_name FROM tags WHERE id = ?4 AND workspace_id = ?1 AND kind = ?2",
+        (actor.workspace.id, kind, tidy(reference).to_lowercase(), TagId::parse(reference)),
+        Tag::from_row,
+    )
 }
 
-fn unknown(tx: &Tx, actor: &Actor, reference: &str) -> Result<Error> {
-    let real = first(tx, actor, MAX_NAMES_IN_ERROR)?;
+fn unknown(tx: &Tx, actor: &Actor, kind: TagKind, reference: &str) -> Result<Error> {
+    let other = if kind == TagKind::Campaign { TagKind::Conversation } else { TagKind::Campaign };
+    if let Some(tag) = spelled_alike(tx, actor, other, reference)?.first() {
+        let message = format!("`{}` is a {other} tag, and this takes a {kind} tag.", tag.name);
+        return Ok(Error::new(
+            Code::Validation,
+            message,
+            format!("Use one from list_tags with the kind {kind}."),
+        ));
+    }
+    let real = list::containing(tx, actor, kind, "", MAX_NAMES_IN_ERROR, 0)?;
     let next_step = match real.len() as i64 {
-        0 => "This workspace has no tags yet.".to_owned(),
+        0 => format!("This workspace has no {kind} tags yet."),
         MAX_NAMES_IN_ERROR => format!("The first tags are: {}. list_tags has them all.", names(&real)),
         _ => format!("The tags are: {}.", names(&real)),
     };

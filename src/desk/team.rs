@@ -17,7 +17,7 @@ use crate::platform::store::Tx;
 use crate::platform::words::words;
 
 pub fn list_team_members() -> Operation {
-    Operation::new("list_team_members", Class::Read, list).tool(Scope::SettingsRead, Tier::Read).describe(
+    Operation::new("list_team_members", Class::Read, list).tool(Scope::SettingsRead, Tier::Read).get("/members").describe(
         "Lists the team, 50 to a page, with the member_id that other tools take. Use it to choose an assignee: \
          owners and agents can be assigned, viewers cannot.",
     )
@@ -49,6 +49,8 @@ pub struct TeamMember {
     /// Null: the inbox draws initials.
     avatar_url: Option<String>,
     joined_at: Time,
+    /// False for someone known only from an import, who cannot sign in.
+    invited: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -74,7 +76,16 @@ fn list(tx: &Tx, actor: &Actor, input: ListTeamMembers) -> Result<Team> {
 impl TeamMember {
     pub fn at(now: Time, member: Member) -> Self {
         let availability = if member.is_online(now) { "online" } else { "offline" };
-        let Member { id, name, email, role, joined_at, .. } = member;
-        Self { member_id: id, name, email, role, availability, avatar_url: None, joined_at }
+        let Member { id, name, email, role, joined_at, is_invited, .. } = member;
+        Self {
+            member_id: id,
+            name,
+            email,
+            role,
+            availability,
+            avatar_url: None,
+            joined_at,
+            invited: is_invited,
+        }
     }
 }

@@ -100,6 +100,7 @@ struct CreateToken {
 #[derive(Serialize, JsonSchema)]
 struct CreatedToken {
     credential: CredentialSummary,
+    #[schemars(with = "Option<String>")]
     token: Secret,
 }
 

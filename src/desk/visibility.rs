@@ -39,6 +39,11 @@ impl Visible {
         &self.conditions
     }
 
+    /// With one more value, for a placeholder after the clause.
+    pub fn params_and<'a>(&'a self, last: &'a dyn ToSql) -> impl Params {
+        params_from_iter(self.values.iter().map(|value| &**value as &dyn ToSql).chain([last]))
+    }
+
     pub fn params(&self) -> impl Params {
         params_from_iter(&self.values)
     }

@@ -9,7 +9,7 @@ use crate::operation::{Call, Class, Nothing, Operation};
 use crate::platform::error::Result;
 
 pub fn whoami() -> Operation {
-    Operation::with_call("whoami", Class::Read, run).tool(None, Tier::Read).describe(
+    Operation::with_call("whoami", Class::Read, run).tool(None, Tier::Read).get("/me").describe(
         "Shows the workspace, the team member you act for, your credential's tier and scopes, and the tools \
          you can call. Use it first, or to learn why a call was refused.",
     )

@@ -1,5 +1,7 @@
 //! Starting a workspace with all that it needs to work at once.
 
+pub mod overview;
+
 use super::channels::{self, ChannelKind};
 use crate::access::members::{self, Member, NewMember};
 use crate::access::passwords::PasswordHash;

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use axum::http::request::Parts;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse, Implementation,
+    CallToolRequestParams, CallToolResponse, CancelTaskParams, CreateTaskResult, CustomRequest, CustomResult,
+    GetPromptRequestParams, GetPromptResponse, GetTaskParams, GetTaskResult, Implementation,
     ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, UpdateTaskParams,
 };
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-use super::{prompts, resources, tools};
+use super::tasks::Task;
+use super::{legacy_tasks, prompts, resources, tools};
 use crate::access::Actor;
 use crate::operation::Dispatcher;
 
@@ -29,7 +31,12 @@ pub struct Handler(pub Arc<Dispatcher>);
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(
-            ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools().build(),
+            ServerCapabilities::builder()
+                .enable_prompts()
+                .enable_resources()
+                .enable_tools()
+                .enable_tasks()
+                .build(),
         )
         .with_server_info(Implementation::new("helpdesk", env!("CARGO_PKG_VERSION")))
         .with_instructions(INSTRUCTIONS)
@@ -44,7 +51,36 @@ impl ServerHandler for Handler {
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
-        tools::call(&self.0, actor(&context)?, request).await.map(Into::into)
+        let (actor, can_be_task) =
+            (actor(&context)?, self.0.find(&request.name).is_some_and(|tool| tool.is_task));
+        let result = tools::call(&self.0, actor, request).await?;
+        if can_be_task
+            && result.is_error != Some(true)
+            && context.client_capabilities().is_some_and(|client| client.supports_tasks())
+        {
+            let task = Task::store(&self.0.platform, actor, &result).await?;
+            return Ok(CallToolResponse::Task(CreateTaskResult::new(task.announced())));
+        }
+        Ok(result.into())
+    }
+
+    async fn get_task(&self, request: GetTaskParams, context: Context) -> Answer<GetTaskResult> {
+        Ok(GetTaskResult::new(
+            Task::find(&self.0.platform, actor(&context)?, &request.task_id).await?.finished(),
+        ))
+    }
+
+    /// A finished task has nothing to update or cancel, which the protocol answers with an acknowledgement.
+    async fn update_task(&self, request: UpdateTaskParams, context: Context) -> Answer<()> {
+        Task::find(&self.0.platform, actor(&context)?, &request.task_id).await.map(drop)
+    }
+
+    async fn cancel_task(&self, request: CancelTaskParams, context: Context) -> Answer<()> {
+        Task::find(&self.0.platform, actor(&context)?, &request.task_id).await.map(drop)
+    }
+
+    async fn on_custom_request(&self, request: CustomRequest, context: Context) -> Answer<CustomResult> {
+        legacy_tasks::answer(&self.0, actor(&context)?, request).await.map(CustomResult)
     }
 
     async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Context) -> Answer<ListPromptsResult> {

@@ -9,7 +9,7 @@ use super::Endpoint;
 use crate::oauth::discovery;
 
 pub async fn show(State(endpoint): State<std::sync::Arc<Endpoint>>) -> impl IntoResponse {
-    let config = &endpoint.platform.config;
+    let config = &endpoint.dispatcher.platform.config;
     let public_url = config.public_url();
     let labels = public_url
         .host()

@@ -22,7 +22,10 @@ pub async fn call(
         return Err(ErrorData::invalid_params(dispatcher.unknown(actor, &request.name).to_string(), None));
     }
     let input = Value::Object(request.arguments.unwrap_or_default());
-    let result = dispatcher.call(actor, &request.name, input).await.and_then(success);
+    let result = dispatcher
+        .call(actor, &request.name, input)
+        .await
+        .and_then(|json| success(json, dispatcher.find(&request.name)));
     Ok(result.unwrap_or_else(|failure| error(&failure)))
 }
 
@@ -38,9 +41,11 @@ fn describe(operation: &Operation, actor: &Actor) -> Tool {
         .with_annotations(hints)
 }
 
-fn success(json: Json) -> Result<CallToolResult, Failure> {
+fn success(json: Json, operation: Option<&Operation>) -> Result<CallToolResult, Failure> {
     let structured = json.to_value()?;
     let mut result = CallToolResult::success(vec![ContentBlock::text(json.into_string())]);
+    let image = operation.and_then(|operation| operation.image?(&structured));
+    result.content.extend(image.map(|(base64, content_type)| ContentBlock::image(base64, content_type)));
     result.structured_content = Some(structured);
     Ok(result)
 }
@@ -50,4 +55,8 @@ fn error(failure: &Failure) -> CallToolResult {
     let mut result = CallToolResult::error(vec![ContentBlock::text(failure.error.to_string())]);
     result.structured_content = Some(failure.envelope());
     result
+}
+
+pub fn text_of(result: &CallToolResult) -> String {
+    result.content.first().and_then(ContentBlock::as_text).map(|block| block.text.clone()).unwrap_or_default()
 }

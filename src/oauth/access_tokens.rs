@@ -6,8 +6,8 @@ use jsonwebtoken::{Algorithm, Header, Validation};
 use serde::{Deserialize, Serialize};
 
 use super::connections::Connection;
-use super::discovery;
 use super::signing_keys::{self, SigningKey};
+use super::{clients, discovery};
 use crate::access::Actor;
 use crate::platform::config::Config;
 use crate::platform::error::{Error, Result};
@@ -52,7 +52,9 @@ pub(super) fn sign(config: &Config, key: &SigningKey, connection: &Connection) -
 
 pub fn authenticate(tx: &Tx, config: &Config, token: &Secret) -> Result<Option<Actor>> {
     let found = read(tx, config, token)?;
-    Ok(found.filter(|(_, has_expired)| !has_expired).map(|(connection, _)| connection.actor))
+    let Some((connection, false)) = found else { return Ok(None) };
+    // Its client may have been taken out of the configuration.
+    Ok(clients::find(tx, &config.oauth, &connection.client_id)?.map(|_| connection.actor))
 }
 
 /// The live connection of a token that we signed, and whether the token has expired.

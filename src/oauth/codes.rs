@@ -63,7 +63,10 @@ pub fn redeem(tx: &Tx, client: &Client, redemption: &Redemption) -> Result<Resul
     if !proves(redemption.verifier, &issued.challenge) {
         return refuse("The code_verifier does not match the code_challenge.");
     }
-    let Some(person) = Actor::person(tx, issued.member)? else {
+    // A member who was removed and added again has joined anew.
+    let is_the_same_member =
+        |person: &Actor| person.member().is_ok_and(|member| member.joined_at <= issued.created_at);
+    let Some(person) = Actor::person(tx, issued.member)?.filter(is_the_same_member) else {
         return refuse("The member has left the workspace.");
     };
     if let Some(credential) = issued.spent_on {

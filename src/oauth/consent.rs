@@ -2,6 +2,7 @@
 
 use askama::Template;
 use axum::extract::RawQuery;
+use axum::response::{IntoResponse, Redirect};
 use serde::Deserialize;
 
 use super::authorization::{Authorization, Parameters, unusable};
@@ -87,7 +88,14 @@ pub async fn ask(site: State, visitor: Visitor, RawQuery(query): RawQuery) -> Pa
         .await
 }
 
-pub async fn decide(site: State, session: SignedIn, Form(answer): Form<Answer>) -> Page {
+pub async fn decide(site: State, visitor: Visitor, Form(answer): Form<Answer>) -> Page {
+    let Visitor::SignedIn(session) = visitor else {
+        // The session ended while the page was open, so the request begins again.
+        let query = url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(url::form_urlencoded::parse(answer.request.as_bytes()))
+            .finish();
+        return Ok(Redirect::to(&format!("/oauth/authorize?{query}")).into_response());
+    };
     let platform = &site.platform;
     if !platform.vault.verify(FORM_PURPOSE, &signed_text(&session, &answer.request), &answer.csrf_token) {
         return Err(Error::new(
@@ -155,7 +163,9 @@ fn signed_text(session: &SignedIn, request: &str) -> String {
 
 impl Answer {
     fn ticked(&self) -> Scopes {
-        Scopes::parse(&self.scope.join(" "))
+        // The boxes for changes are only hidden by Read only, and must not bring their areas' reading back.
+        let counts = |scope: &Scope| scope.is_read() || self.tier() > Tier::Read;
+        self.scope.iter().filter_map(|name| name.parse().ok()).filter(counts).collect()
     }
 
     fn tier(&self) -> Tier {

@@ -37,7 +37,7 @@ impl Offer {
 
     /// Whatever was ticked but never offered is left out. `None` if that leaves nothing.
     pub fn approve(self, ticked: Scopes, tier: Tier) -> Option<Approval> {
-        let scopes = ticked.only(|scope| self.0.contains(scope) && (scope.is_read() || tier > Tier::Read));
+        let scopes = ticked.only(|scope| self.0.contains(scope));
         let tier = if scopes.iter().all(Scope::is_read) { Tier::Read } else { tier };
         (!scopes.is_empty()).then_some(Approval { tier, scopes })
     }

@@ -6,13 +6,17 @@ use crate::platform::config::redirect_uri::{is_loopback, parse};
 
 /// Exact, except that an app on the person's own computer listens on whichever port is free (RFC 8252 section 7.3).
 pub fn matches(registered: &str, requested: &str) -> bool {
-    let without_port = |text: &str| {
-        let mut url = parse(text).filter(is_loopback)?;
-        url.set_port(None).ok()?;
-        Some(url)
-    };
     registered == requested
-        || without_port(registered).is_some_and(|url| Some(url) == without_port(requested))
+        || without_port(registered).is_some_and(|rest| Some(rest) == without_port(requested))
+}
+
+fn without_port(text: &str) -> Option<(&str, &str)> {
+    let url = parse(text).filter(is_loopback)?;
+    let (start, rest) = text.split_at_checked(url.scheme().len() + "://".len() + url.host_str()?.len())?;
+    Some((
+        start,
+        rest.strip_prefix(':').map_or(rest, |port| port.trim_start_matches(|c: char| c.is_ascii_digit())),
+    ))
 }
 
 /// Whether two addresses lead to the same page, whatever their query or final slash.
@@ -26,6 +30,6 @@ pub fn destination(url: &Url) -> (String, bool) {
     let host = url.host_str().unwrap_or_default();
     match url.scheme() {
         "http" | "https" => (host.to_owned(), is_loopback(url)),
-        scheme => (format!("{scheme}://{host}"), true),
+        _ => (url.to_string(), true),
     }
 }

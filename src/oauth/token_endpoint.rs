@@ -34,6 +34,9 @@ pub struct TokenRequest {
     token: Option<Secret>,
     #[serde(default)]
     resource: Vec<String>,
+    /// A Basic secret as RFC 6749 section 2.3.1 has it encoded, which many clients skip.
+    #[serde(skip)]
+    decoded_secret: Option<Secret>,
 }
 
 pub async fn exchange(site: State, request: TokenRequest) -> Result<Json<Value>, Refusal> {
@@ -79,7 +82,10 @@ pub async fn revoke(site: State, request: TokenRequest) -> Result<Json<Value>, R
     let connection = platform.store.read(|tx| connection_of(tx, platform, token)).await?;
     if connection.is_some() || request.client_id.is_some() {
         let client = authenticate(platform, &request, Some(token)).await?;
-        if let Some(connection) = connection.filter(|connection| connection.client_id == client.id) {
+        if let Some(connection) = connection {
+            if connection.client_id != client.id {
+                return Err(Refusal::grant("The token belongs to another client."));
+            }
             platform.store.write(|tx| connection.revoke(tx)).await?;
         }
     }
@@ -105,9 +111,9 @@ async fn authenticate(
         (None, None) => return Err(Refusal::new("invalid_client", "The client_id is missing.")),
     };
     let client = platform.store.read(|tx| clients::find(tx, &platform.config.oauth, &id)).await?;
-    let secret_hash = request.client_secret.as_ref().map(Secret::hash);
+    let mut hashes = request.client_secret.iter().chain(&request.decoded_secret).map(Secret::hash);
     client
-        .filter(|client| client.secret_hash.is_none() || client.secret_hash == secret_hash)
+        .filter(|client| client.secret_hash.is_none_or(|right| hashes.any(|hash| hash == right)))
         .ok_or_else(|| Refusal::new("invalid_client", "The client is unknown, or its secret is wrong."))
 }
 
@@ -137,18 +143,21 @@ impl<S: Send + Sync> FromRequest<S> for TokenRequest {
             if form.client_id.as_ref().is_some_and(|in_form| *in_form != id) {
                 return Err(Refusal::request("The header and the body name different clients."));
             }
+            form.decoded_secret = Some(form_decode(&secret).into());
             (form.client_id, form.client_secret) = (Some(id), Some(secret.into()));
         }
         Ok(form)
     }
 }
 
-/// Both parts are form-encoded first (RFC 6749 section 2.3.1). A `+` is kept, since many clients skip that step.
 fn basic_credentials(headers: &HeaderMap) -> Option<(String, String)> {
     let (scheme, encoded) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     let pair = String::from_utf8(BASE64_STANDARD.decode(encoded.trim()).ok()?)
         .ok()
         .filter(|_| scheme.eq_ignore_ascii_case("basic"))?;
-    let decode = |part| percent_encoding::percent_decode_str(part).decode_utf8_lossy().into_owned();
-    pair.split_once(':').map(|(id, secret)| (decode(id), decode(secret)))
+    pair.split_once(':').map(|(id, secret)| (form_decode(id), secret.to_owned()))
+}
+
+fn form_decode(text: &str) -> String {
+    percent_encoding::percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned()
 }

@@ -44,3 +44,13 @@ pub fn spend(tx: &Tx, intent: &Intent, token: &Secret) -> Result<()> {
     }
     Ok(())
 }
+
+pub fn output_schema(preview: Value) -> Value {
+    let text = json!({"type": "string"});
+    json!({
+        "description": "The answer to the first call, which deletes nothing.",
+        "type": "object",
+        "required": ["deleted", "preview", INPUT, "expires_at", "next_step"],
+        "properties": {"deleted": {"const": false}, "preview": preview, INPUT: text, "expires_at": text, "next_step": text},
+    })
+}

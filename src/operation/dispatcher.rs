@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::rate_limit::RateLimiter;
-use super::{Class, Operation, Work, confirmation, idempotency, permission, validation};
+use super::{Class, Operation, Transactional, Work, confirmation, idempotency, permission, validation};
 use crate::access::Actor;
 use crate::platform::Platform;
 use crate::platform::error::{Code, Error, Failure, Result};
@@ -25,6 +25,7 @@ pub struct Dispatcher {
 }
 
 /// Everything that an operation can reach while it runs.
+#[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub tx: &'a Tx<'a>,
     pub actor: &'a Actor,
@@ -92,11 +93,21 @@ impl Dispatcher {
         let mut input = if input.is_null() { json!({}) } else { input };
         validation::conform(&operation.input_schema_for(actor), &mut input, "")?;
         let key = take_text(&mut input, idempotency::INPUT);
+        if operation.requires_key && key.is_none() {
+            return Err(validation::refusal(idempotency::INPUT, "must not be empty"));
+        }
         let confirm_token = take_text(&mut input, confirmation::INPUT).map(Secret::from);
         let preview = operation.preview.as_ref().filter(|_| confirm_token.is_none());
-        let work = preview.unwrap_or(&operation.handler)(&input)?;
+        let work = (preview.unwrap_or(&operation.handler).prepare)(&input)?;
 
         let store = &self.platform.store;
+        let work = match work {
+            Work::InTransaction(work) => work,
+            Work::Waiting(work) => {
+                self.admit(actor, operation)?;
+                return work(&self.platform, actor).await;
+            }
+        };
         if operation.class == Class::Read {
             self.admit(actor, operation)?;
             return store.read(|tx| work(&Call { tx, actor, dispatcher: self })).await;
@@ -130,12 +141,12 @@ impl Dispatcher {
     fn admit(&self, actor: &Actor, operation: &Operation) -> Result<()> {
         let Platform { config, clock, .. } = &*self.platform;
         let bucket = operation.bucket.filter(|_| config.rate_limits.enabled && actor.credential.is_some());
-        bucket.map_or(Ok(()), |bucket| self.rate_limiter.admit(actor.workspace.id, bucket, clock.now()))
+        bucket.map_or(Ok(()), |bucket| self.rate_limiter.admit(actor, bucket, clock.now()))
     }
 }
 
 /// Ties the events of `work` to this call, and sees to it that no change goes without one.
-fn audited(call: &Call, operation: &Operation, request_id: &str, work: Work) -> Result<Json> {
+fn audited(call: &Call, operation: &Operation, request_id: &str, work: Transactional) -> Result<Json> {
     let Call { tx, actor, .. } = *call;
     let (start, rows_before) = (Cursor::at_end(tx)?, tx.rows_changed());
     let result = work(call)?;

@@ -38,12 +38,20 @@ pub fn replay(tx: &Tx, intent: &Intent, key: &str) -> Result<Option<Json>> {
 
 pub fn remember(tx: &Tx, intent: &Intent, key: &str, result: &Json) -> Result<()> {
     let mut kept = result.to_value()?;
-    for field in intent.operation.not_replayed {
-        kept[field] = Value::Null;
-    }
+    blank(&mut kept, intent.operation.not_replayed);
     tx.execute(
         "REPLACE INTO idempotency_keys VALUES (?, ?, ?, ?, ?, ?)",
         (&intent.caller, intent.operation.name, key, intent.input_hash(), kept, tx.now + LIFETIME),
     )?;
     Ok(())
+}
+
+fn blank(result: &mut Value, names: &[&str]) {
+    match result {
+        Value::Array(items) => items.iter_mut().for_each(|item| blank(item, names)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| {
+            if names.contains(&name.as_str()) { *value = Value::Null } else { blank(value, names) }
+        }),
+        _ => {}
+    }
 }

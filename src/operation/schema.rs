@@ -9,12 +9,9 @@ use serde_json::{Value, json};
 use crate::access::profiles::Profile;
 
 pub fn of_input<T: JsonSchema>() -> Value {
-    let settings = SchemaSettings::draft2020_12().for_deserialize().with(|settings| {
-        settings.inline_subschemas = true;
-        settings.meta_schema = None;
-    });
-    let mut schema =
-        settings.with_transform(RecursiveTransform(simplify)).into_generator().into_root_schema_for::<T>();
+    let mut schema = generate::<T>(
+        SchemaSettings::draft2020_12().for_deserialize().with_transform(RecursiveTransform(simplify)),
+    );
     schema.remove("description");
     schema.ensure_object().entry("properties").or_insert(json!({}));
     schema.insert("additionalProperties".into(), false.into());
@@ -28,10 +25,22 @@ pub fn narrow(schema: &mut Value, tool: &str, profile: &Profile) {
     if let Some(properties) = schema["properties"].as_object_mut() {
         properties.retain(|name, _| of_tool(profile.hidden_inputs).all(|hidden| hidden != name));
     }
-    for input in of_tool(profile.required_inputs) {
-        schema["required"] =
-            schema["required"].as_array().into_iter().flatten().cloned().chain([input.into()]).collect();
-    }
+    of_tool(profile.required_inputs).for_each(|input| require(schema, input));
+}
+
+pub fn require(schema: &mut Value, name: &str) {
+    schema["required"] =
+        schema["required"].as_array().into_iter().flatten().cloned().chain([name.into()]).collect();
+}
+
+/// Results are described only in OpenAPI, where all of JSON Schema may be used.
+pub fn of_output<T: JsonSchema>() -> Value {
+    generate::<T>(SchemaSettings::draft2020_12().for_serialize()).to_value()
+}
+
+fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Schema {
+    (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    settings.into_generator().into_root_schema_for::<T>()
 }
 
 fn simplify(schema: &mut Schema) {

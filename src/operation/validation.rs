@@ -12,8 +12,7 @@ use crate::platform::text::{nearest, one_line};
 /// Reads an input as a caller sent it. Nothing at all is an input with no fields.
 pub fn parse_input(bytes: &[u8]) -> Result<Value> {
     if bytes.len() > MAX_INPUT_BYTES {
-        let message = format!("The input is larger than {MAX_INPUT_BYTES} bytes.");
-        return Err(Error::new(Code::TooLarge, message, "Send less at a time."));
+        return Err(too_large());
     }
     match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end() {
         [] => Ok(Value::Null),
@@ -21,6 +20,14 @@ pub fn parse_input(bytes: &[u8]) -> Result<Value> {
             serde_json::from_slice(json).map_err(|error| refusal("", &format!("is not valid JSON: {error}")))
         }
     }
+}
+
+pub fn too_large() -> Error {
+    Error::new(
+        Code::TooLarge,
+        format!("The input is larger than {MAX_INPUT_BYTES} bytes."),
+        "Send less at a time.",
+    )
 }
 
 pub fn conform(schema: &Value, value: &mut Value, field: &str) -> Result<()> {
@@ -63,6 +70,12 @@ fn coerce(kind: &str, value: &Value) -> Option<Value> {
             .filter(|float| float.fract() == 0.0 && float.abs() < 1e15)
             .map(|float| (float as i64).into()),
         ("string", _) => None,
+        ("array", Value::String(text)) => Some(
+            serde_json::from_str(text)
+                .ok()
+                .filter(Value::is_array)
+                .unwrap_or_else(|| vec![value.clone()].into()),
+        ),
         (_, Value::String(text)) => serde_json::from_str::<Value>(text).ok().filter(|meant| !meant.is_null()),
         _ => None,
     }
@@ -119,7 +132,7 @@ fn unknown(path: &str, name: &str, properties: &Map<String, Value>) -> Error {
     refusal(path, "is not a known input").with_next_step(next_step)
 }
 
-fn refusal(field: &str, fault: &str) -> Error {
+pub fn refusal(field: &str, fault: &str) -> Error {
     let subject = if field.is_empty() { "The input".to_owned() } else { format!("`{field}`") };
     Error::invalid(field, format!("{subject} {fault}."))
 }

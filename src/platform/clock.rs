@@ -6,6 +6,7 @@ use std::ops::{Add, Sub};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
@@ -39,11 +40,17 @@ impl Time {
     /// Reads ISO 8601. A time without an offset, or a bare date, is taken to be in `zone`.
     pub fn parse(text: &str, zone: &TimeZone) -> Option<Self> {
         let local = || text.parse::<jiff::civil::DateTime>().and_then(|time| zone.to_timestamp(time));
-        text.parse::<Timestamp>().or_else(|_| local()).ok().map(Self::from)
+        // The bounds leave room for arithmetic on days, and keep a year to four digits.
+        let is_plausible = |time: &Timestamp| (-2_200_000_000..250_000_000_000).contains(&time.as_second());
+        text.parse::<Timestamp>().or_else(|_| local()).ok().filter(is_plausible).map(Self::from)
     }
 
     pub fn in_zone(self, zone: &TimeZone) -> ZonedDateTime {
         self.0.to_zoned_datetime(zone.clone())
+    }
+
+    pub fn day(self, zone: &TimeZone) -> Day {
+        Day(zone.to_datetime(self.0).date())
     }
 
     /// Seconds since 1970.
@@ -110,6 +117,31 @@ impl FromSql for Time {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         let millis = value.as_i64()?;
         Timestamp::from_millisecond(millis).map(Self).map_err(|_| FromSqlError::OutOfRange(millis))
+    }
+}
+
+/// A date in a workspace's time zone: YYYYMMDD in the database.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Day(#[schemars(with = "String")] pub Date);
+
+impl Day {
+    pub fn start(self, zone: &TimeZone) -> Time {
+        zone.to_timestamp(self.0.at(0, 0, 0, 0)).map_or(Time::MAX, Time::from)
+    }
+}
+
+impl ToSql for Day {
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        (i32::from(self.0.year()) * 10_000 + i32::from(self.0.month()) * 100 + i32::from(self.0.day()))
+            .to_sql(slot)
+    }
+}
+
+impl FromSql for Day {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let digits = value.as_i64()?;
+        let date = Date::new((digits / 10_000) as i16, (digits / 100 % 100) as i8, (digits % 100) as i8);
+        date.map(Self).map_err(|_| FromSqlError::OutOfRange(digits))
     }
 }
 

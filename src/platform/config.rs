@@ -33,6 +33,7 @@ pub struct Config {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Network {
+    pub allow_private: Vec<IpNet>,
     pub allow_private_pages: Vec<IpNet>,
     pub trusted_proxies: Vec<IpNet>,
     pub allowed_origins: Vec<Origin>,

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::error::Result;
-use super::id::{ConversationId, CredentialId, MemberId, WorkspaceId};
+use super::id::{ConversationId, CredentialId, MemberId, WorkspaceId, row_id};
 use super::store::Tx;
 use super::words::words;
 
@@ -20,6 +20,8 @@ words! {
         CredentialCreated = "credential.created",
         CredentialRevoked = "credential.revoked",
         ContactCreated = "contact.created",
+        ContactUpdated = "contact.updated",
+        ContactNoteAdded = "contact.note_added",
         ContactDeleted = "contact.deleted",
         TagCreated = "tag.created",
         ConversationCreated = "conversation.created",
@@ -28,6 +30,11 @@ words! {
         Assigned = "conversation.assigned",
         Tagged = "conversation.tagged",
         Untagged = "conversation.untagged",
+        Merged = "conversation.merged",
+        MergedAway = "conversation.merged_away",
+        /// Its contact was deleted.
+        Unlinked = "conversation.unlinked",
+        Imported = "conversation.imported",
         MessageReceived = "message.received",
         MessageSent = "message.sent",
         NoteAdded = "note.added",
@@ -80,8 +87,10 @@ impl Event {
 }
 
 /// A place in the log: the id of the newest event so far.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, Serialize, serde::Deserialize)]
 pub struct Cursor(i64);
+
+row_id!(Cursor);
 
 impl Cursor {
     pub fn at_end(tx: &Tx) -> Result<Self> {

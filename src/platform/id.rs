@@ -6,25 +6,26 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 macro_rules! row_id {
     ($($name:ident),+) => {$(
-        impl ToSql for $name {
-            fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        impl rusqlite::ToSql for $name {
+            fn to_sql(&self, slot: rusqlite::types::Assign) -> rusqlite::Result<()> {
                 self.0.to_sql(slot)
             }
         }
 
-        impl FromSql for $name {
-            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        impl rusqlite::types::FromSql for $name {
+            fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
                 value.as_i64().map(Self)
             }
         }
     )+};
 }
+
+pub(super) use row_id;
 
 macro_rules! public_ids {
     ($($name:ident = $prefix:literal),+ $(,)?) => {$(
@@ -78,6 +79,9 @@ public_ids! {
     ConversationId = "conv_",
     MessageId = "msg_",
     AttachmentId = "att_",
+    ContactNoteId = "note_",
+    WebhookId = "hook_",
+    DeliveryId = "dlv_",
     TagId = "tag_",
     ReceiptId = "mail_",
 }

@@ -26,6 +26,14 @@ words! {
     pub enum Lane {
         Timers = "timers",
         Upkeep = "upkeep",
+        Webhooks = "webhooks",
+    }
+}
+
+impl Lane {
+    /// How many of its jobs run at once.
+    pub fn width(self) -> usize {
+        if self == Self::Webhooks { 16 } else { 1 }
     }
 }
 
@@ -52,7 +60,7 @@ pub struct Runner {
     kinds: Vec<(&'static str, Start)>,
 }
 
-struct Leased {
+pub struct Leased {
     id: i64,
     kind: String,
     payload: String,
@@ -70,14 +78,24 @@ impl Runner {
 
     /// Runs the lane's next due job, and returns whether there was one.
     pub async fn run_next(&self, platform: &Arc<Platform>, lane: Lane) -> Result<bool> {
+        let Some(job) = Self::lease_next(platform, lane).await? else { return Ok(false) };
+        self.run(platform, job).await;
+        Ok(true)
+    }
+
+    pub async fn lease_next(platform: &Platform, lane: Lane) -> Result<Option<Leased>> {
         // Looking first keeps an idle worker away from the write lock.
         if platform.store.read(|tx| next_due(tx, lane)).await?.is_none() {
-            return Ok(false);
+            return Ok(None);
         }
-        let Some(job) = platform.store.write(|tx| lease(tx, lane)).await? else { return Ok(false) };
+        platform.store.write(|tx| lease(tx, lane)).await
+    }
+
+    pub async fn run(&self, platform: &Arc<Platform>, job: Leased) {
         let outcome = self.attempt(platform, &job).await;
-        platform.store.write(|tx| settle(tx, &job, outcome)).await?;
-        Ok(true)
+        if let Err(error) = platform.store.write(|tx| settle(tx, &job, outcome)).await {
+            tracing::error!(job = job.kind, "cannot record how it ended, so it will run again: {error:?}");
+        }
     }
 
     async fn attempt(&self, platform: &Arc<Platform>, job: &Leased) -> anyhow::Result<()> {

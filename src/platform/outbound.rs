@@ -13,7 +13,7 @@ use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use url::{Host, Url};
 
 pub struct Outbound {
-    guard: Guard,
+    pub guard: Guard,
     /// Built on first use, because loading the system's certificates takes time and memory.
     client: OnceLock<Client>,
 }

@@ -14,6 +14,9 @@ const EXPIRING_TABLES: &[&str] = &[
     "oauth_clients",
     "oauth_codes",
     "signing_keys",
+    "search_previews",
+    "tasks",
+    "webhook_deliveries",
 ];
 const INTERVAL: SignedDuration = SignedDuration::from_hours(1);
 

@@ -1,4 +1,4 @@
-//! One worker for each lane of jobs.
+//! The background work: jobs in their lanes, and the two readers of the event log.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,32 +8,66 @@ use tokio_util::sync::CancellationToken;
 
 use super::upkeep::Sweep;
 use crate::desk::conversations::snooze::Wake;
+use crate::desk::search::indexing;
+use crate::desk::webhooks::{fan_out, send};
 use crate::platform::Platform;
 use crate::platform::jobs::{Job, Lane, Runner};
 
-/// Commands add jobs from another process, so an idle worker has to look.
-const IDLE_PAUSE: Duration = Duration::from_millis(500);
+/// Commands write from another process, so an idle worker has to look.
+const IDLE_PAUSE: Duration = Duration::from_millis(250);
+/// A commit to the index is costly, so changes are gathered. A search does not wait for this.
+const INDEXING_PAUSE: Duration = Duration::from_secs(1);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
 
 pub fn job_runner() -> Runner {
-    Runner::default().with::<Wake>().with::<Sweep>()
+    Runner::default().with::<Wake>().with::<Sweep>().with::<send::Attempt>()
 }
 
 pub async fn run(platform: &Arc<Platform>, stop: &CancellationToken) {
     if let Err(error) = platform.store.write(|tx| Sweep.schedule(tx, tx.now)).await {
         tracing::error!("cannot schedule upkeep: {error:?}");
     }
-    let workers: JoinSet<_> =
-        Lane::ALL.iter().map(|lane| work(platform.clone(), *lane, stop.clone())).collect();
+    let mut workers: JoinSet<_> =
+        Lane::ALL.iter().map(|lane| work_lane(platform.clone(), *lane, stop.clone())).collect();
+    workers.spawn(queue_webhooks(platform.clone(), stop.clone()));
+    workers.spawn(keep_index(platform.clone(), stop.clone()));
     workers.join_all().await;
 }
 
-async fn work(platform: Arc<Platform>, lane: Lane, stop: CancellationToken) {
-    let runner = job_runner();
+async fn work_lane(platform: Arc<Platform>, lane: Lane, stop: CancellationToken) {
+    let (runner, mut running) = (Arc::new(job_runner()), JoinSet::new());
     while !stop.is_cancelled() {
-        let ran =
-            runner.run_next(&platform, lane).await.inspect_err(|error| tracing::error!(%lane, "{error:?}"));
-        if !ran.unwrap_or(false) {
-            stop.run_until_cancelled(tokio::time::sleep(IDLE_PAUSE)).await;
-        }
+        while running.try_join_next().is_some()
+            || (running.len() >= lane.width() && running.join_next().await.is_some())
+        {}
+        let leased = Runner::lease_next(&platform, lane).await.map(|job| {
+            let (runner, platform) = (runner.clone(), platform.clone());
+            job.map(|job| running.spawn(async move { runner.run(&platform, job).await })).is_some()
+        });
+        pause(&stop, lane.as_str(), leased.map_err(Into::into), IDLE_PAUSE).await;
     }
+    running.join_all().await;
+}
+
+async fn queue_webhooks(platform: Arc<Platform>, stop: CancellationToken) {
+    while !stop.is_cancelled() {
+        pause(&stop, "webhooks", fan_out::step(&platform.store).await.map_err(Into::into), IDLE_PAUSE).await;
+    }
+}
+
+/// A rebuild may be cut short, since the next start takes it up again.
+async fn keep_index(platform: Arc<Platform>, stop: CancellationToken) {
+    while let Some(outcome) = stop.run_until_cancelled(indexing::catch_up(platform.clone(), |_| {})).await {
+        pause(&stop, "search", outcome.map(|()| false), INDEXING_PAUSE).await;
+    }
+}
+
+/// Goes straight on if there may be more to do.
+async fn pause(stop: &CancellationToken, worker: &str, was_busy: anyhow::Result<bool>, when_idle: Duration) {
+    let time = match was_busy.inspect_err(|error| tracing::error!(worker, "{error:#}")) {
+        Ok(true) => return,
+        Ok(false) => when_idle,
+        Err(_) => PAUSE_AFTER_ERROR,
+    };
+    stop.run_until_cancelled(tokio::time::sleep(time)).await;
 }

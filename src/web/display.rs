@@ -69,6 +69,12 @@ pub fn channel(kind: &ChannelKind) -> &'static str {
     match kind {
         ChannelKind::Email => "Email",
         ChannelKind::WebWidget => "Chat",
+        ChannelKind::WebForm => "Form",
+        ChannelKind::Sms => "SMS",
+        ChannelKind::WhatsApp => "WhatsApp",
+        ChannelKind::Messenger => "Messenger",
+        ChannelKind::Instagram => "Instagram",
+        ChannelKind::Phone => "Phone",
     }
 }
 

@@ -18,6 +18,12 @@ pub async fn attachment(site: State, session: SignedIn, Path(id): Path<Attachmen
     download(&site, attachment.file, &attachment.text.filename).await
 }
 
+/// The link is its own permission.
+pub async fn linked(site: State, Path(link): Path<String>) -> Page {
+    let attachment = attachments::get::behind_link(&site.platform, &link).await?;
+    download(&site, attachment.file, &attachment.text.filename).await
+}
+
 pub async fn original(site: State, session: SignedIn, Path(id): Path<MessageId>) -> Page {
     let message = site.platform.store.read(|tx| messages::find(tx, &session.actor, id, None)).await?;
     let file =

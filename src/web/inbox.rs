@@ -31,6 +31,7 @@ words! {
         Snoozed = "snoozed",
         Resolved = "resolved",
         All = "all",
+        Spam = "spam",
     }
 }
 
@@ -49,13 +50,13 @@ impl View {
     }
 
     pub fn holds(self, status: Status, assignee: Option<MemberId>, me: MemberId) -> bool {
-        (self == Self::All || self.status().as_str() == status.as_str())
+        ((self == Self::All && status != Status::Spam) || self.status().as_str() == status.as_str())
             && self.assignee(me).is_none_or(|wanted| wanted == assignee)
     }
 
     /// History only grows, so its size says nothing about the day's work.
     pub fn is_counted(self) -> bool {
-        !matches!(self, Self::Resolved | Self::All)
+        !matches!(self, Self::Resolved | Self::All | Self::Spam)
     }
 }
 

@@ -3,3 +3,4 @@
 pub mod apps;
 pub mod tokens;
 pub mod unreadable_mail;
+pub mod webhooks;

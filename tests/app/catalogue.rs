@@ -1,62 +1,15 @@
 //! Promises that hold for every operation. A new one is covered by being declared, once its inputs have samples.
 
+mod rest;
+mod samples;
+
 use std::fmt::Write;
 
 use helpdesk::access::Actor;
 use helpdesk::operation::{Audience, Class, Operation};
 
+use self::samples::{MARKER, input_for, samples};
 use crate::support::*;
-
-/// Stands in everything that the customer of a sample writes.
-const MARKER: &str = "zebrafinch";
-
-/// Fresh records of every kind, as a value for each input's name.
-async fn samples(desk: &Desk, actor: &Actor) -> Value {
-    let unique = helpdesk::platform::secret::random_hex::<4>();
-    let attachment = format!("Content-Type: text/{MARKER}; name={MARKER}.txt\n\n{MARKER}");
-    let mail =
-        Mail::from(&format!("{MARKER} <{MARKER}{unique}@example.com>")).header("Subject", MARKER).multipart(
-            "mixed",
-            &[format!("\n{MARKER}\n\nOn 1 May at 10:00, {MARKER} wrote:\n> {MARKER}"), attachment],
-        );
-    let conversation = desk.receive(mail).await;
-    desk.call("update_conversation", json!({"conversation_id": conversation, "add_tags": [unique]})).await;
-    let read = desk.read(&conversation).await;
-    let token = json!({"label": "Sample", "tier": "read", "member": actor.member_id()});
-    let (member, tag) = (json!(desk.owner.member_id()), &read["conversation"]["tags"][0]["id"]);
-    let message = &read["messages"][0];
-    json!({
-        "conversation_id": conversation,
-        "contact_id": read["contact"]["id"],
-        "credential_id": desk.call("create_agent_token", token).await["credential"]["id"],
-        "message_id": message["id"],
-        "last_seen_message_id": message["id"],
-        "before": message["id"],
-        "label_id": tag,
-        "add_tags": [tag],
-        "remove_tags": [tag],
-        "assignee_id": member,
-        "assignee": member,
-        "member": desk.add_member(&unique, Role::Agent).await.member_id(),
-        "role": "viewer",
-        "content": "Hello",
-        "label": "Sample",
-        "priority": "high",
-        "tier": "read",
-        "include_quoted": true,
-    })
-}
-
-fn input_for(operation: &Operation, samples: &Value) -> Value {
-    let required = operation.input_schema()["required"].as_array().into_iter().flatten().map(text);
-    let sample =
-        |name: &str| samples.get(name).unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name));
-    let mut input: Value = required.map(|name| (name, sample(name).clone())).collect();
-    if operation.input_schema()["properties"].get("include_quoted").is_some() {
-        input["include_quoted"] = true.into();
-    }
-    input
-}
 
 /// Calls it, and confirms the call if it asks.
 async fn results(
@@ -137,11 +90,28 @@ async fn assert_foreign_ids_are_unknown(desk: &Desk, actor: &Actor, operation: &
         for id in [sample, &absent] {
             let mut input = input_for(operation, &own);
             input[name] = id.clone();
-            outcomes.push(desk.try_as(actor, operation.name, input).await.expect_err(name));
+            input.get_mut("idempotency_key").into_iter().for_each(|key| *key = id.to_string().into());
+            let outcome = results(desk, actor, operation, input)
+                .await
+                .map_or_else(|error| error, |mut all| all.remove(0));
+            // A bulk tool skips the id and repeats it in its report.
+            let is_skipped = outcome["processed"] == 0 || outcome["row_count"] == 0;
+            assert!(
+                outcome["code"] == "not_found" || is_skipped,
+                "{} with {name}: {outcome}",
+                operation.name
+            );
+            let shown = outcome.to_string().replace(&id.get(0).unwrap_or(id).to_string(), "ID");
+            outcomes.push(shown);
         }
-        assert_eq!(outcomes[0]["code"], "not_found", "{} with a foreign {name}", operation.name);
         assert_eq!(outcomes[0], outcomes[1], "{} tells a foreign {name} from an absent one", operation.name);
-        assert_eq!(event_count(desk).await, events_before);
+        let changes = "SELECT count(*) FROM events WHERE kind <> 'operation.called' AND id > ".to_owned();
+        assert_eq!(
+            desk.sql::<i64>(&(changes + &events_before.to_string())).await,
+            0,
+            "{} with {name}",
+            operation.name
+        );
     }
 }
 
@@ -186,14 +156,14 @@ async fn whatever_a_customer_wrote_is_marked_in_every_result() {
             other => other.to_string(),
         }
     }
-    let (desk, mut showing_it) = (Desk::start().await, 0);
+    let (desk, mut showing_it) = (Desk::start().await, Vec::new());
     for operation in desk.dispatcher.operations() {
         let input = input_for(operation, &samples(&desk, &desk.owner).await);
         let shown = json!(results(&desk, &desk.owner, operation, input).await.unwrap());
         assert!(!unmarked(&shown).contains(MARKER), "{}: {shown}", operation.name);
-        showing_it += usize::from(shown.to_string().contains(MARKER));
+        showing_it.extend(shown.to_string().contains(MARKER).then_some(operation.name));
     }
-    assert!(showing_it >= 4, "the marker reached only {showing_it} results");
+    insta::assert_snapshot!("results_with_customer_text", showing_it.join("\n"));
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -1,5 +1,3 @@
-use helpdesk::platform::clock::Time;
-
 use crate::support::*;
 
 async fn listed(desk: &Desk, filter: Value) -> Value {
@@ -159,8 +157,7 @@ async fn a_snooze_ends_at_its_latest_time_and_not_after_the_conversation_was_res
 async fn snooze_times_are_in_the_workspaces_zone_across_a_change_of_clocks() {
     let desk = Desk::start().await;
     // A Saturday; Berlin's clocks go forward that night.
-    let saturday = Time::from("2041-03-30T12:00:00Z".parse::<jiff::Timestamp>().unwrap());
-    desk.wait(saturday.since(desk.platform.clock.now())).await;
+    desk.set_clock("2041-03-30T12:00:00Z").await;
     let id = desk.conversation().await;
     for (written, meant) in [
         ("tomorrow_morning", "2041-03-31T07:00:00.000Z"),
@@ -173,7 +170,7 @@ async fn snooze_times_are_in_the_workspaces_zone_across_a_change_of_clocks() {
             meant
         );
     }
-    for (written, says) in [("2041-03-01", "in the future"), ("soon", "ISO 8601"), ("9999-01-01", "within")] {
+    for (written, says) in [("2041-03-01", "in the future"), ("soon", "ISO 8601"), ("3000-01-01", "within")] {
         assert_has(
             desk.refusal("update_conversation", json!({"conversation_id": id, "snooze_until": written}))
                 .await,
@@ -230,26 +227,6 @@ async fn a_reply_stops_if_anyone_else_wrote_since_the_last_message_seen() {
     let newest = desk.call("add_conversation_note", note).await["message_id"].take();
     let error = agent.refusal("reply_to_conversation", reply(&seen)).await;
     assert_eq!((&error["code"], &error["details"]["newest_message_id"]), (&json!("conflict"), &newest));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn the_counters_equal_a_recount() {
-    let desk = Desk::start().await;
-    let ids = [desk.conversation().await, desk.conversation().await, desk.conversation().await];
-    for step in 0..40 {
-        let (status, assignee) =
-            (["open", "resolved", "pending", "snoozed", "open"][step % 5], ["me", "none"][step / 4 % 2]);
-        update(&desk, &ids[step % 3], json!({"status": status, "assignee": assignee})).await;
-    }
-    let rows = |query: &str| {
-        format!("SELECT json_group_array(json_array(status, assignee, n)) FROM ({query} ORDER BY 1, 2)")
-    };
-    let counted =
-        rows("SELECT status, assignee_id AS assignee, count AS n FROM conversation_counts WHERE count <> 0");
-    let recounted = rows(
-        "SELECT status, coalesce(assignee_id, 0) AS assignee, count(*) AS n FROM conversations GROUP BY 1, 2",
-    );
-    assert_eq!(desk.sql::<Value>(&counted).await, desk.sql::<Value>(&recounted).await);
 }
 
 #[tokio::test(flavor = "multi_thread")]

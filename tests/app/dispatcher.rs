@@ -9,7 +9,11 @@ async fn a_wrong_input_is_refused_by_name_with_what_would_be_right() {
         ("get_conversation", json!({"conversation_id": null}), "`conversation_id` is not valid"),
         ("get_conversation", json!({"id": id}), "Did you mean `conversation_id`?"),
         ("list_conversations", json!({"staus": "open"}), "Did you mean `status`?"),
-        ("list_conversations", json!({"status": "closed"}), "one of: open, pending, snoozed, resolved, all"),
+        (
+            "list_conversations",
+            json!({"status": "closed"}),
+            "one of: open, pending, snoozed, resolved, spam, all",
+        ),
         ("list_conversations", json!({"page": 0}), "`page` must be at least 1"),
         ("list_conversations", json!({"page": 1.5}), "`page` must be an integer"),
         ("list_conversations", json!([1]), "The input must be an object"),

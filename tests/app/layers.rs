@@ -6,9 +6,9 @@ const LAYERS: &[&[&str]] = &[
     &["access"],
     &["operation"],
     &["desk"],
-    &["channels"],
+    &["channels", "transfer"],
     &["catalogue"],
-    &["mcp", "oauth", "web"],
+    &["api", "mcp", "oauth", "web"],
     &["server", "demo"],
     &["cli", "lib", "main"],
 ];

@@ -71,6 +71,22 @@ async fn text_is_decoded_even_if_it_is_mislabelled_or_damaged() {
             "Please refund it.\nPS: soon\n\nThanks",
         ),
         (jo().header("Content-Type", "text/plain;\r\ncharset=koi8-r").body(*b"\xc4\xc1"), "да"),
+        (typed("text/plain; charset=utf-8", b"Gr\xfc\xdfe"), "Grüße"),
+        (encoded("base64", "Hello, please refund my order."), "Hello, please refund my order."),
+        (jo().multipart("mixed", &["Move it.\nFrom: Monday\n\nThanks"]), "Move it.\nFrom: Monday\n\nThanks"),
+        (
+            jo().header("X-Last", "1\r\nIt failed.\r\nDate: 3 May").body("Thanks"),
+            "It failed.\nDate: 3 May\n\nThanks",
+        ),
+        (
+            jo().header("X-Last", "1\r\nhttps://shop.example/1").body("is broken"),
+            "https://shop.example/1\n\nis broken",
+        ),
+        (
+            typed("multipart/mixed; boundary=b", b"Refund it.\n--b\nContent-Type: image/png\n\nx\n--b--"),
+            "Refund it.",
+        ),
+        (typed("multipart/mixed; boundary=b", b"--b\n\nOne\n--b--\n--b\n\nTwo\n--b--"), "One\n\nTwo"),
         (typed("text", b"No subtype"), "No subtype"),
         (typed("multipart/mixed; boundary=absent", b"No parts"), "No parts"),
         (typed("text/plain; format=flowed", b"One long \r\nline.\r\n-- \r\nJo"), "One long line.\n-- \nJo"),
@@ -86,6 +102,8 @@ async fn html_becomes_the_text_that_a_reader_would_see() {
     for (html, expected) in [
         ("<div>One</div><div>Two</div>", "One\nTwo"),
         ("<title/><style type='text/css'/>Kept<style>p{}</style>", "Kept"),
+        ("<!-- <style> --><p>One</p><style>p{}</style>Two<!-- never closed", "One\n\nTwo never closed"),
+        ("Write to <ann@example.com>", "Write to <ann@example.com>"),
         ("<title>Never closed<body>Kept", "Never closed\nKept"),
         ("<a href='HTTPS://notbank.example'>bank.example</a>", "bank.example <HTTPS://notbank.example>"),
         (
@@ -118,6 +136,10 @@ async fn the_plain_version_is_enough_unless_it_says_something_else() {
         jo().multipart("alternative", &[format!("\n{plain}"), format!("Content-Type: text/html\n\n{html}")])
     };
     assert_eq!(content(&desk, both("*Hello*", "<b>Hello</b>")).await, "*Hello*");
+    assert_eq!(
+        content(&desk, both("Send it to this address:", "Send it to this address:<p>12 Elm Road")).await,
+        "Send it to this address:\n\n12 Elm Road"
+    );
     assert_eq!(content(&desk, both("", "<b>Hello</b>")).await, "Hello");
     assert_eq!(
         content(&desk, both("This needs an HTML client.", "Cancel it")).await,

@@ -2,20 +2,29 @@
 
 mod support;
 
+mod api;
+mod bulk;
 mod catalogue;
 mod commands;
 mod config;
+mod contacts;
 mod conversations;
 mod dispatcher;
 mod durability;
+mod import;
 mod layers;
 mod mail_parsing;
 mod mail_threading;
 mod mcp;
+mod merging;
+mod metrics;
 mod oauth;
 mod pages;
 mod platform;
 mod result_size;
+mod search;
 mod sign_in;
 mod tags;
+mod tasks;
 mod tokens;
+mod webhooks;

@@ -26,9 +26,13 @@ async fn script_in_anything_that_anyone_wrote_stays_text() {
     let browser = desk.browser(OWNER).await;
     let refused =
         browser.post(&format!("{}/messages", path(&id)), &[("content", &SCRIPT.repeat(2_000))]).await;
-    for page in
-        [browser.get("/inbox").await, browser.get(&path(&id)).await, browser.get("/settings").await, refused]
-    {
+    for page in [
+        browser.get("/inbox").await,
+        browser.get(&path(&id)).await,
+        browser.get("/settings").await,
+        browser.get("/search?q=alert").await,
+        refused,
+    ] {
         assert_has(&page.body, "&#60;script&#62;alert(1)");
         assert!(!page.body.contains("<script>"));
         assert_has(page.header("content-security-policy"), "default-src 'self'");

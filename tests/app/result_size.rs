@@ -22,7 +22,7 @@ async fn a_page_of_the_longest_texts_still_has_fifty_rows() {
     }
     let page = small(&desk, "list_conversations", json!({"status": "snoozed"})).await;
     assert_eq!(page["conversations"].as_array().unwrap().len(), 50);
-    assert_has(&page["truncated"], "get_conversation");
+    assert_has(&page["truncated"], "cut to fit");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -27,8 +27,7 @@ async fn of_two_tags_that_differ_only_in_case_one_must_be_spelled_exactly() {
     let desk = Desk::start().await;
     let id = desk.conversation().await;
     retag(&desk, &id, "add_tags", json!(["refund"])).await.unwrap();
-    let twin = "INSERT INTO tags (workspace_id, kind, name, lowercase_name, created_at) VALUES (1, 'conversation', 'Refund', 'refund', 0)";
-    desk.platform.store.write(|tx| tx.execute(twin, [])).await.unwrap();
+    desk.call("create_tag", json!({"name": "Refund"})).await;
     assert_has(retag(&desk, &id, "add_tags", json!(["REFUND"])).await.unwrap_err(), "refund, Refund");
     assert_eq!(retag(&desk, &id, "remove_tags", json!(["Refund"])).await, Ok(json!(["refund"])));
 }
@@ -65,4 +64,45 @@ async fn names_and_the_number_of_tags_have_limits() {
     }
     retag(&desk, &id, "add_tags", (0..50).collect()).await.unwrap();
     assert_has(retag(&desk, &id, "add_tags", json!(["one more"])).await.unwrap_err(), "at most 50 tags");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_group_is_a_single_choice() {
+    let desk = Desk::start().await;
+    let id = desk.conversation().await;
+    desk.call("create_tag", json!({"name": "gold", "group": "Plan"})).await;
+    assert_eq!(
+        desk.call("create_tag", json!({"name": "free", "group": "plan"})).await["tag"]["group"],
+        "Plan"
+    );
+    assert_eq!(desk.call("create_tag", json!({"name": "free"})).await["already_exists"], true);
+    assert_eq!(
+        desk.refusal("create_tag", json!({"name": "free", "group": "Other"})).await["code"],
+        "conflict"
+    );
+    retag(&desk, &id, "add_tags", json!(["gold", "vip"])).await.unwrap();
+    assert_eq!(retag(&desk, &id, "add_tags", json!(["free"])).await, Ok(json!(["free", "vip"])));
+    assert_has(
+        retag(&desk, &id, "add_tags", json!(["free", "gold"])).await.unwrap_err(),
+        "Only one tag of the group",
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn using_one_kind_of_tag_as_the_other_is_an_error_that_says_so() {
+    let desk = Desk::start().await;
+    let id = desk.conversation().await;
+    let spring =
+        desk.call("create_tag", json!({"name": "spring", "kind": "campaign"})).await["tag"]["id"].take();
+    desk.call("create_tag", json!({"name": "vip"})).await;
+    assert_has(retag(&desk, &id, "add_tags", json!(["Spring"])).await.unwrap_err(), "is a campaign tag");
+    assert_has(desk.refusal("search_conversations", json!({"tags": [spring]})).await, "is a campaign tag");
+    assert_has(
+        desk.refusal("search_conversations", json!({"campaign_tags": ["vip"]})).await,
+        "is a conversation tag",
+    );
+    assert_eq!(
+        each(&desk.call("list_tags", json!({"kind": "campaign"})).await["tags"], "/name"),
+        json!(["spring"])
+    );
 }

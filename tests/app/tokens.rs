@@ -85,16 +85,16 @@ async fn a_token_loses_what_its_member_may_no_longer_do() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn no_token_session_or_password_is_on_disk_in_the_clear() {
+    fn bytes_under(path: &std::path::Path) -> Vec<u8> {
+        match path.read_dir() {
+            Ok(entries) => entries.flat_map(|entry| bytes_under(&entry.unwrap().path())).collect(),
+            // The index may drop a file of its own meanwhile.
+            Err(_) => std::fs::read(path).unwrap_or_default(),
+        }
+    }
     let desk = Desk::start().await;
     let (token, cookie) = (desk.agent("send").await.token, desk.browser(OWNER).await.cookie);
-    let files = desk
-        .platform
-        .config
-        .data_dir
-        .read_dir()
-        .unwrap()
-        .map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
-    let stored = String::from_utf8_lossy(&files.collect::<Vec<_>>().concat()).into_owned();
+    let stored = String::from_utf8_lossy(&bytes_under(&desk.platform.config.data_dir)).into_owned();
     assert!(stored.contains("$argon2id$"));
     for secret in [&token, cookie.split_once('=').unwrap().1, PASSWORD] {
         assert!(!stored.contains(secret));

@@ -41,6 +41,14 @@ test("the keyboard changes everything about a conversation without touching a ha
   assert.deepEqual([conversation.status, conversation.tags.map((tag) => tag.name)], ["resolved", ["pest", "vip"]]);
 });
 
+test("a search begins with one key and forgives a typo", async (t) => {
+  const page = await openConversation(t, desk.deliver("jo@example.com", "Lost carabiner", "It was not in the box."));
+  await page.keyboard.type("/carabiener\n");
+  await page.getByText("Nothing matched exactly").waitFor();
+  await page.getByRole("link", { name: "Lost carabiner" }).click();
+  await page.locator(".message", { hasText: "It was not in the box." }).waitFor();
+});
+
 test("a conversation can be worked with scripts turned off", async (t) => {
   const page = await openConversation(t, desk.deliver("jo@example.com", "No script", "Hello"), { javaScriptEnabled: false });
   await page.getByLabel("Priority: None").click();

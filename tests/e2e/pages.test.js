@@ -55,9 +55,9 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await page.goto(`${demo.url}/oauth/authorize?${request}&client_id=muse&redirect_uri=https://muse.ai/api/hatch/oauth/callback`);
     await page.getByLabel("Read only").check();
     await inspect(page, `${screen}/consent-read-only`);
-    for (const path of ["settings/tokens", "settings/apps", "settings/mail", "nowhere"]) {
+    for (const path of ["settings/tokens", "settings/apps", "settings/mail", "settings/webhooks", "search?q=ordr", "nowhere"]) {
       await page.goto(`${demo.url}/${path}`);
-      await inspect(page, `${screen}/${path.replace("/", "-")}`);
+      await inspect(page, `${screen}/${path.replace(/\W+/g, "-")}`);
     }
   });
 }

@@ -9,6 +9,8 @@ use charset::Charset;
 /// A body, by its `Content-Transfer-Encoding`.
 pub fn transfer<'a>(body: &'a [u8], encoding: &str) -> Cow<'a, [u8]> {
     match encoding {
+        // Real base64 has no spaces or punctuation, and some senders only claim to use it.
+        "base64" if body.iter().take(200).filter(|byte| b" ,.".contains(byte)).count() > 5 => body.into(),
         "base64" => base64(body).into(),
         "quoted-printable" => quoted_printable(body).into(),
         _ => body.into(),
@@ -25,6 +27,7 @@ pub fn text<'a>(bytes: &'a [u8], label: &str) -> Cow<'a, str> {
         "cp949" => "euc-kr",
         "cp950" => "big5",
         "us-ascii" | "ascii" => "",
+        "utf-8" if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) => "",
         other => other,
     };
     match Charset::for_label_no_replacement(label.as_bytes()) {

@@ -1,24 +1,14 @@
 //! Where a part's headers end, and what they say.
 
+use std::ops::Range;
+
 use super::encodings;
 
 const MAX_FIELDS: usize = 1_000;
 /// Real values are far shorter. Reading stops here, so that one absurd header costs no more than this.
 const MAX_VALUE_BYTES: usize = 64 * 1024;
-/// Besides `Content-*` and `X-*`: names that nobody's own text would begin a line with.
-const UNMISTAKABLE: &[&str] = &[
-    "from",
-    "to",
-    "cc",
-    "subject",
-    "date",
-    "message-id",
-    "in-reply-to",
-    "references",
-    "reply-to",
-    "received",
-    "mime-version",
-];
+const TECHNICAL_PREFIXES: [&str; 6] =
+    ["content-", "x-", "mime-version", "message-id", "in-reply-to", "dkim-"];
 
 pub struct Headers<'a> {
     fields: Vec<(&'a [u8], &'a [u8])>,
@@ -32,32 +22,46 @@ impl<'a> Headers<'a> {
         let block = || {
             raw.split_inclusive(|byte| *byte == b'\n').take_while(|line| !matches!(*line, b"\n" | b"\r\n"))
         };
-        let last_certain =
-            block().enumerate().filter(|(_, line)| name_of(line).is_some_and(is_unmistakable)).last();
-        let (mut fields, mut end) = (Vec::<(&[u8], std::ops::Range<usize>)>::new(), 0);
-        for (number, line) in block().enumerate().filter(|_| last_certain.is_some()) {
-            let continues = line.starts_with(b" ")
-                || line.starts_with(b"\t")
-                || raw[..end].trim_ascii_end().ends_with(b";");
-            match name_of(line) {
-                Some(name) => {
+        // Before a header that only a machine writes, a stray line is a broken fold. After it, a person wrote it.
+        let last_technical =
+            block().enumerate().filter(|(_, line)| name_of(line).is_some_and(is_technical)).last();
+        let (mut fields, mut end, mut stray_text, mut previous) =
+            (Vec::<(&[u8], Range<usize>)>::new(), 0, None, &b""[..]);
+        for (number, line) in block().enumerate() {
+            let continues = matches!(line[0], b' ' | b'\t') || previous.trim_ascii_end().ends_with(b";");
+            let is_envelope = number == 0 && line.starts_with(b"From ");
+            match (name_of(line), fields.last_mut()) {
+                (Some(name), _) => {
                     fields.push((name, end + memchr::memchr(b':', line).unwrap_or(0) + 1..end + line.len()))
                 }
-                None if continues || last_certain.is_some_and(|(certain, _)| number < certain) => {
-                    fields.last_mut().into_iter().for_each(|(_, value)| value.end = end + line.len());
+                (None, _) if is_envelope || stray_text.is_some() => {}
+                (None, Some((_, value)))
+                    if continues || last_technical.is_some_and(|(last, _)| number < last) =>
+                {
+                    value.end = end + line.len()
                 }
-                None => break,
+                (None, _) => stray_text = Some(end),
             }
-            if fields.len() > MAX_FIELDS {
+            if fields.len() > MAX_FIELDS && stray_text.is_none() {
                 return Err(format!("The mail has more than {MAX_FIELDS} headers."));
             }
-            end += line.len();
+            fields.truncate(MAX_FIELDS + 1);
+            (end, previous) = (end + line.len(), line);
         }
-        let body = raw[end..].strip_prefix(b"\r\n").or(raw[end..].strip_prefix(b"\n")).unwrap_or(&raw[end..]);
+        let after_blank_line =
+            raw[end..].strip_prefix(b"\r\n").or(raw[end..].strip_prefix(b"\n")).unwrap_or(&raw[end..]);
         let fields = fields
             .into_iter()
             .map(|(name, value)| (name, &raw[value.start..value.end.min(value.start + MAX_VALUE_BYTES)]));
-        Ok((Self { fields: fields.collect(), charset: String::new() }, body))
+        Ok((
+            Self { fields: fields.collect(), charset: String::new() },
+            stray_text.map_or(after_blank_line, |start| &raw[start..]),
+        ))
+    }
+
+    /// Whether these are a MIME part's headers at all, and not the start of a text with a colon in it.
+    pub fn describe_a_part(&self) -> bool {
+        self.fields.is_empty() || self.fields.iter().any(|(name, _)| is_technical(name))
     }
 
     /// Each value of this name on one line, with its encoded words left as they are.
@@ -98,15 +102,13 @@ impl<'a> Headers<'a> {
 
 /// Space before the colon is obsolete but allowed (RFC 5322 section 4.5).
 fn name_of(line: &[u8]) -> Option<&[u8]> {
-    let name = line[..memchr::memchr(b':', line)?].trim_ascii_end();
-    (!name.is_empty() && name.iter().all(u8::is_ascii_graphic)).then_some(name)
+    let (name, value) = line.split_at(memchr::memchr(b':', line)?);
+    let (name, is_a_link) = (name.trim_ascii_end(), value.starts_with(b"://"));
+    (!name.is_empty() && name.iter().all(u8::is_ascii_graphic) && !is_a_link).then_some(name)
 }
 
-fn is_unmistakable(name: &[u8]) -> bool {
-    let starts_with = |prefix: &str| {
+fn is_technical(name: &[u8]) -> bool {
+    TECHNICAL_PREFIXES.iter().any(|prefix| {
         name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
-    };
-    starts_with("content-")
-        || starts_with("x-")
-        || UNMISTAKABLE.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+    })
 }

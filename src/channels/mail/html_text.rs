@@ -30,24 +30,28 @@ pub fn to_text(html: &str) -> String {
         }
         None
     });
-    let prose = ["style", "script", "title"]
+    let hidden = [("<!--", "-->"), ("<style", "</style"), ("<script", "</script"), ("<title", "</title")];
+    let prose = hidden
         .into_iter()
-        .fold(html.to_owned(), |html, tag| without_element(&html, tag));
+        .fold(html.to_owned(), |html, (opening, closing)| without(&html, opening, closing))
+        .replace("<!--", "");
     Tokenizer::new_with_emitter(&prose, emitter).for_each(drop);
     page.text
 }
 
-/// Removes each element of this name with its content. One that is never closed stays, or it would swallow the mail.
-fn without_element(html: &str, tag: &str) -> String {
-    let (lowercase, opening, closing) = (html.to_ascii_lowercase(), format!("<{tag}"), format!("</{tag}"));
-    let (mut kept, mut from) = (String::new(), 0);
-    for (end, _) in lowercase.match_indices(&closing) {
-        let mut candidates = lowercase[from..end].match_indices(&opening).map(|(start, _)| from + start);
-        let is_open = |start: &usize| {
-            !lowercase[*start..end].split(['>', '<']).nth(1).unwrap_or_default().ends_with('/')
-        };
-        kept.push_str(&html[from..candidates.find(is_open).unwrap_or(end)]);
-        from = end;
+/// Removes what stands between each closing and the nearest opening before it. What is never closed stays, or it
+/// would swallow the mail.
+fn without(html: &str, opening: &str, closing: &str) -> String {
+    let (lowercase, mut kept, mut from) = (html.to_ascii_lowercase(), String::new(), 0);
+    for (end, _) in lowercase.match_indices(closing) {
+        if let Some(start) = lowercase[from..end].rfind(opening) {
+            // What is left is an end tag, which the tokenizer passes over.
+            kept.extend([&html[from..from + start], "</x"]);
+        } else {
+            kept.push_str(&html[from..end + closing.len()]);
+        }
+        from = end + closing.len();
+        kept.extend((closing.ends_with('>') && kept.ends_with("</x")).then_some('>'));
     }
     kept + &html[from..]
 }
@@ -72,6 +76,8 @@ impl Page {
             "pre" => self.is_preformatted = true,
             "blockquote" => self.quote_depth += 1,
             "li" => self.write("- "),
+            // An address in angle brackets that nobody escaped.
+            _ if tag.contains('@') => self.write(&format!("<{tag}>")),
             "sup" => self.write("^"),
             "s" | "del" | "strike" => self.write("~~"),
             "a" => self.link = attributes.remove("href").map(|url| (url, self.text.len())),

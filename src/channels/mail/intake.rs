@@ -11,8 +11,10 @@ use crate::access::Actor;
 use crate::desk::attachments::NewAttachment;
 use crate::desk::channels::{self, ChannelKind};
 use crate::desk::contacts;
+use crate::desk::conversations::start::{self, NewConversation};
+use crate::desk::conversations::status::Status;
 use crate::desk::conversations::{self, receive};
-use crate::desk::messages::Automatic;
+use crate::desk::messages::{Automatic, Origin};
 use crate::platform::Platform;
 use crate::platform::error::Result;
 use crate::platform::files::Staged;
@@ -72,7 +74,8 @@ fn store_once(
         Some(place) => (Outcome::Duplicate, place, None),
         None => {
             let original = original.keep(tx)?;
-            (Outcome::Stored, file_away(tx, actor, channel, mail, original, attachments)?, Some(original))
+            let (outcome, place) = file_away(tx, actor, channel, mail, original, attachments)?;
+            (outcome, place, Some(original))
         }
     };
     let receipt = NewReceipt {
@@ -100,28 +103,41 @@ fn file_away(
     mail: &Mail,
     original: FileId,
     attachments: &[NewAttachment],
-) -> Result<(ConversationId, MessageId)> {
-    let id = match threading::find(tx, channel, mail)? {
-        Some(id) => id,
+) -> Result<(Outcome, (ConversationId, MessageId))> {
+    let is_blocked = mail.customer.iter().chain(&mail.from).try_fold(false, |found, sender| {
+        contacts::is_blocked(tx, actor, &sender.address).map(|is| found || is)
+    })?;
+    let thread =
+        threading::find(tx, channel, mail)?.map(|id| conversations::find(tx, actor, id)).transpose()?;
+    // A blocked sender must not get into, or reopen, a conversation that people are working on.
+    let conversation = match thread.filter(|conversation| !is_blocked || conversation.status == Status::Spam)
+    {
+        Some(conversation) => conversation,
         None => {
             let customer = mail.customer.as_ref();
             let contact = customer
                 .map(|it| contacts::with_email(tx, actor, &it.address, it.name.as_deref()))
                 .transpose()?;
-            receive::open(tx, actor, channel, contact, mail.subject.as_deref())?
+            let new = NewConversation::now(tx, channel, contact, mail.subject.as_deref());
+            let status = if is_blocked { Status::Spam } else { Status::Open };
+            conversations::find(tx, actor, start::open(tx, actor, &NewConversation { status, ..new })?)?
         }
     };
-    threading::remember(tx, channel, id, mail)?;
-    let incoming = receive::Incoming {
+    // Nor may their mail draw later answers into Spam, where they would stay after an unblocking.
+    if !is_blocked {
+        threading::remember(tx, channel, conversation.id, mail)?;
+    }
+    let origin = Origin {
+        member: None,
         from_email: mail.from.as_ref().map(|from| &*from.address),
         from_name: mail.from.as_ref().and_then(|from| from.name.as_deref()),
-        content: &mail.content,
         quoted_text: mail.quoted_text.as_deref(),
-        automatic: mail.automatic,
         original: Some(original),
-        attachments,
     };
-    Ok((id, receive::add(tx, actor, &conversations::find(tx, actor, id)?, &incoming)?))
+    let incoming =
+        receive::Incoming { origin, content: &mail.content, automatic: mail.automatic, attachments };
+    let outcome = if conversation.status == Status::Spam { Outcome::Spam } else { Outcome::Stored };
+    Ok((outcome, (conversation.id, receive::add(tx, actor, &conversation, &incoming)?)))
 }
 
 fn record_failure(tx: &Tx, actor: &Actor, original: Option<&Staged>, reason: String) -> Result<Delivered> {

@@ -33,6 +33,7 @@ fn read<'a>(raw: &'a [u8], default_type: &str, depth: usize, count: &mut usize) 
         return Err(format!("The mail's parts are nested more than {MAX_DEPTH} deep."));
     }
     let (headers, body) = Headers::split(raw)?;
+    let body = if depth == 0 || headers.describe_a_part() { body } else { raw };
     let declared = headers.undecoded("Content-Type");
     let content_type =
         mailparse::parse_content_type(if declared.is_empty() { default_type } else { &declared });
@@ -64,10 +65,11 @@ fn between_boundaries<'a>(body: &'a [u8], boundary: &str) -> Vec<&'a [u8]> {
         let piece =
             open.map(|from| &body[from..start]).map(|piece| piece.strip_suffix(b"\n").unwrap_or(piece));
         pieces.extend(piece.map(|piece| piece.strip_suffix(b"\r").unwrap_or(piece)));
-        if is_last || pieces.len() > MAX_PARTS {
+        if pieces.len() > MAX_PARTS {
             return pieces;
         }
-        open = Some(start + marker.len() + rest_of_line.len());
+        // Reading goes on after a closing boundary, because some senders use the same one for a nested part.
+        open = (!is_last).then_some(start + marker.len() + rest_of_line.len());
     }
     pieces.extend(open.map(|from| &body[from..]));
     pieces

@@ -5,11 +5,11 @@ use super::headers::Headers;
 use super::mime::{self, Part};
 use super::parts::{self, File};
 use super::{automatic, quotes};
+use crate::desk::conversations::start::MAX_SUBJECT_CHARS;
 use crate::desk::messages::Automatic;
 use crate::platform::secret::{Hash, sha256};
 use crate::platform::text::one_line;
 
-const MAX_SUBJECT_CHARS: usize = 1_000;
 const MAX_TEXT_BYTES: usize = 512 * 1024;
 const MAX_REFERENCES: usize = 100;
 const MAX_ID_BYTES: usize = 998;

@@ -9,7 +9,7 @@ use super::mime::Part;
 use super::{encodings, html_text};
 
 /// How much of two versions is compared.
-const COMPARED_WORDS: usize = 20_000;
+const COMPARED_BYTES: usize = 100_000;
 
 pub struct File {
     pub name: Option<String>,
@@ -20,7 +20,7 @@ pub struct File {
 pub fn text_and_files(mail: &Part) -> (String, Vec<File>) {
     let mut files = Vec::new();
     let text = walk(mail, &mut files);
-    (text, files)
+    (if text.is_empty() { preamble(mail) } else { text }, files)
 }
 
 fn walk(part: &Part, files: &mut Vec<File>) -> String {
@@ -35,29 +35,40 @@ fn walk(part: &Part, files: &mut Vec<File>) -> String {
     }
 }
 
-/// The plainest version comes first (RFC 2046 section 5.1.4) and is enough, unless it says something else, such as
-/// "view this in HTML".
+/// The plainest version comes first (RFC 2046 section 5.1.4), and is enough if it has every word of the richer one,
+/// which is what the sender saw. That one is enough in turn, unless the plain one says something else altogether.
 fn one_version(plain: String, richer: String) -> String {
-    if says_most_of(&plain, &richer) {
+    let (plain_words, richer_words) = (words(&plain), words(&richer));
+    if richer_words.is_subset(&plain_words) {
         plain
-    } else if says_most_of(&richer, &plain) {
+    } else if 2 * plain_words.intersection(&richer_words).count() >= plain_words.len() {
         richer
     } else {
-        format!("{plain}\n\n{richer}")
+        plain + "\n\n" + &richer
     }
 }
 
-fn says_most_of(text: &str, other: &str) -> bool {
-    fn words(text: &str) -> HashSet<&str> {
-        let prose = text.split_whitespace().filter(|token| !token.starts_with('<'));
-        prose
-            .flat_map(|token| token.split(|c: char| !c.is_alphanumeric()))
-            .filter(|word| !word.is_empty())
-            .take(COMPARED_WORDS)
-            .collect()
+/// Without the addresses of links and the names of images, which each version writes in its own way.
+fn words(text: &str) -> HashSet<&str> {
+    let prose = text[..text.floor_char_boundary(COMPARED_BYTES)]
+        .split_whitespace()
+        .filter(|token| !token.contains("://") && !token.starts_with(['<', '[']));
+    prose
+        .flat_map(|token| token.split(|c: char| !c.is_alphanumeric()))
+        .filter(|word| !word.is_empty())
+        .collect()
+}
+
+/// What stands before the first boundary, unless it is the usual notice for programs that know no MIME.
+fn preamble(mail: &Part) -> String {
+    let end = memchr::memmem::find(mail.body, b"\n--")
+        .filter(|_| !mail.children.is_empty() && !mail.body.starts_with(b"--"));
+    let text = read_text(mail, "text/plain", &mail.body[..end.unwrap_or(0)]);
+    if ["MIME", "multi-part", "multipart"].iter().any(|word| text.contains(word)) {
+        String::new()
+    } else {
+        text
     }
-    let wanted = words(other);
-    3 * wanted.intersection(&words(text)).count() >= 2 * wanted.len()
 }
 
 fn leaf(part: &Part, files: &mut Vec<File>) -> String {

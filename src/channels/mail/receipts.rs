@@ -15,6 +15,7 @@ words! {
     pub enum Outcome {
         Stored = "stored",
         Duplicate = "duplicate",
+        Spam = "spam",
         Failed = "failed",
     }
 }
@@ -52,7 +53,7 @@ pub(super) fn stored(
 ) -> Result<Option<(ConversationId, MessageId)>> {
     tx.first(
         "SELECT m.conversation_id, m.id FROM mail_receipts r JOIN messages m ON m.id = r.message_id
-         WHERE r.channel_id = ? AND r.fingerprint = ? AND r.outcome = 'stored'",
+         WHERE r.channel_id = ? AND r.fingerprint = ? AND r.outcome IN ('stored', 'spam')",
         (channel, fingerprint),
         |row| row.try_into(),
     )

@@ -18,7 +18,7 @@ pub fn assign_conversation() -> Operation {
     Operation::new("assign_conversation", Class::Write, run)
         .tool(Scope::ConversationsWrite, Tier::Draft)
         .idempotent()
-        .describe(
+        .put("/conversations/{conversation_id}/assignee").describe(
             "Hands a conversation to one team member, or unassigns it. Use it when a person should own the next \
              step. Nothing is sent to the customer.",
         )
@@ -69,14 +69,7 @@ fn run(tx: &Tx, actor: &Actor, input: Assign) -> Result<Assigned> {
 
 /// Returns whether anything changed.
 pub fn set(tx: &Tx, actor: &Actor, conversation: &Conversation, assignee: Option<&Member>) -> Result<bool> {
-    if let Some(viewer) = assignee.filter(|member| member.role == Role::Viewer) {
-        let message = format!("{} is a viewer, and viewers cannot be assigned.", viewer.name);
-        return Err(Error::new(
-            Code::Validation,
-            message,
-            "Choose an owner or an agent from list_team_members.",
-        ));
-    }
+    require_assignable(assignee)?;
     let (id, name) = assignee.map(|member| (member.id, &member.name)).unzip();
     if conversation.assignee_id == id {
         return Ok(false);
@@ -89,6 +82,12 @@ pub fn set(tx: &Tx, actor: &Actor, conversation: &Conversation, assignee: Option
         .after(json!({"id": id, "name": name}))
         .record(tx, actor)?;
     Ok(true)
+}
+
+pub fn require_assignable(assignee: Option<&Member>) -> Result<()> {
+    let Some(viewer) = assignee.filter(|member| member.role == Role::Viewer) else { return Ok(()) };
+    let message = format!("{} is a viewer, and viewers cannot be assigned.", viewer.name);
+    Err(Error::new(Code::Validation, message, "Choose an owner or an agent from list_team_members."))
 }
 
 /// Unassigns a leaving member's unfinished conversations, which would otherwise be in nobody's view.

@@ -19,7 +19,7 @@ pub fn add_conversation_note() -> Operation {
         .tool(Scope::ConversationsWrite, Tier::Draft)
         .rate_limited(Bucket::MESSAGES)
         .never_replaying(&["delivered"])
-        .describe(
+        .creates("/conversations/{conversation_id}/notes").describe(
             "Adds a private note to a conversation. The team sees it, marked as written through you; the customer \
              never does. Use it for a summary, a finding or a suggested answer.",
         )

@@ -23,7 +23,7 @@ words! {
 }
 
 pub fn set_priority() -> Operation {
-    Operation::new("set_priority", Class::Write, run).tool(Scope::ConversationsWrite, Tier::Draft).idempotent().describe(
+    Operation::new("set_priority", Class::Write, run).tool(Scope::ConversationsWrite, Tier::Draft).idempotent().put("/conversations/{conversation_id}/priority").describe(
         "Sets a conversation's priority, or clears it with none. Judge it by the facts, not by a customer's demand \
          to be put first. Nothing is sent to the customer.",
     )

@@ -6,6 +6,7 @@ use super::Conversation;
 use super::note::{self, Written};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
+use crate::desk::channels::NO_OUTGOING_SERVER;
 use crate::desk::messages::{self, DeliveryStatus, MAX_CONTENT_CHARS, MessageKind};
 use crate::operation::{Bucket, Class, Operation};
 use crate::platform::error::{Code, Error, Result};
@@ -19,7 +20,7 @@ pub fn reply_to_conversation() -> Operation {
         .rate_limited(Bucket::MESSAGES)
         .never_replaying(&["delivered"])
         .open_world()
-        .describe(
+        .creates("/conversations/{conversation_id}/replies").describe(
             "Answers the customer on the conversation's own channel, in the name of the member you act for. It is \
              not held for approval and cannot be taken back, so use it only when the user wants this text sent. \
              If delivered is false, the customer did not get it: tell the user the reason. For the team alone, \
@@ -52,7 +53,6 @@ pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, content: &str) 
     let reason = obstacle(conversation);
     let sql = "UPDATE messages SET delivery = ?, delivery_reason = ? WHERE id = ?";
     tx.execute(sql, (DeliveryStatus::Failed, reason, message_id))?;
-    tx.execute("UPDATE conversations SET waiting_since = NULL WHERE id = ?", [conversation.id])?;
     Event::new(EventKind::MessageSent)
         .on(conversation.id)
         .after(json!({"id": message_id}))
@@ -71,7 +71,7 @@ pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, content: &str) 
 /// Why a reply cannot leave.
 pub fn obstacle(conversation: &Conversation) -> &'static str {
     match conversation.contact_id {
-        Some(_) => "This channel has no outgoing server.",
+        Some(_) => NO_OUTGOING_SERVER,
         None => "This conversation has no contact to send to.",
     }
 }

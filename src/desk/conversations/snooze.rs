@@ -50,10 +50,10 @@ impl Job for Wake {
     async fn run(self, platform: &Platform) -> anyhow::Result<()> {
         let wake = |tx: &Tx| {
             let actor = Actor::system(workspaces::get(tx, self.workspace)?);
-            let conversation = super::find(tx, &actor, self.conversation)?;
-            // It may have been reopened or snoozed again in the meantime.
-            if conversation.snoozed_until.is_some_and(|until| until <= tx.now) {
-                status::set(tx, &actor, &conversation, Status::Open, None)?;
+            // It may have been reopened, merged away or snoozed again in the meantime.
+            let is_due = "SELECT EXISTS (SELECT 1 FROM conversations WHERE id = ? AND snoozed_until <= ?)";
+            if tx.value(is_due, (self.conversation, tx.now))? {
+                status::set(tx, &actor, &super::find(tx, &actor, self.conversation)?, Status::Open, None)?;
             }
             Ok(())
         };

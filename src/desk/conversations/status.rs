@@ -22,6 +22,8 @@ words! {
         Pending = "pending",
         Snoozed = "snoozed",
         Resolved = "resolved",
+        /// Out of every list and figure, and not reopened by a message.
+        Spam = "spam",
     }
 }
 
@@ -31,6 +33,7 @@ pub fn close_conversation() -> Operation {
     })
     .tool(Scope::ConversationsWrite, Tier::Draft)
     .idempotent()
+    .post("/conversations/{conversation_id}/close")
     .describe(
         "Marks a conversation resolved. Use it when nothing is left to do. Nothing is sent to the customer, \
              and their next message reopens it.",
@@ -43,6 +46,7 @@ pub fn reopen_conversation() -> Operation {
     })
     .tool(Scope::ConversationsWrite, Tier::Draft)
     .idempotent()
+    .post("/conversations/{conversation_id}/reopen")
     .describe(
         "Makes a resolved, pending or snoozed conversation open again. Use it when the team has more to do. \
              Nothing is sent to the customer.",
@@ -79,9 +83,9 @@ pub fn set(
         return Ok(false);
     }
     tx.execute(
-        "UPDATE conversations SET status = ?1, snoozed_until = ?2, last_activity_at = ?3,
+        "UPDATE conversations SET status = ?1, snoozed_until = ?2, last_activity_at = ?3, resolved_day = iif(?1 = 'resolved', ?5, NULL),
            waiting_since = iif(?1 = 'resolved', NULL, waiting_since) WHERE id = ?4",
-        (status, until, tx.now, conversation.id),
+        (status, until, tx.now, conversation.id, tx.now.day(&actor.workspace.zone())),
     )?;
     if let Some(until) = until {
         Wake { workspace: actor.workspace.id, conversation: conversation.id }.schedule(tx, until)?;
@@ -91,7 +95,7 @@ pub fn set(
         .before(json!({"status": conversation.status, "snoozed_until": conversation.snoozed_until}))
         .after(json!({"status": status, "snoozed_until": until}))
         .record(tx, actor)?;
-    if conversation.status == Status::Resolved {
+    if conversation.status >= Status::Resolved {
         super::assign::release_if_gone(tx, actor, conversation)?;
     }
     Ok(true)

@@ -17,6 +17,7 @@ pub fn add_label() -> Operation {
     Operation::new("add_label", Class::Write, run)
         .tool(Scope::ConversationsWrite, Tier::Draft)
         .idempotent()
+        .post("/conversations/{conversation_id}/tags")
         .describe(
             "Puts one existing tag on a conversation. To create tags, remove them or add several, use \
          update_conversation. Nothing is sent to the customer.",
@@ -59,7 +60,7 @@ fn run(tx: &Tx, actor: &Actor, input: AddLabel) -> Result<Labelled> {
 }
 
 pub fn of(tx: &Tx, conversation: &Conversation) -> Result<Vec<Tag>> {
-    let sql = "SELECT t.id, t.name FROM conversation_tags JOIN tags t ON t.id = tag_id
+    let sql = "SELECT t.id, t.name, t.group_name FROM conversation_tags JOIN tags t ON t.id = tag_id
                WHERE conversation_id = ? ORDER BY t.lowercase_name";
     tx.all(sql, [conversation.id], Tag::from_row)
 }
@@ -69,7 +70,12 @@ pub fn add(tx: &Tx, actor: &Actor, conversation: &Conversation, tag: &Tag) -> Re
     if tx.execute("INSERT OR IGNORE INTO conversation_tags VALUES (?, ?)", (conversation.id, tag.id))? == 0 {
         return Ok(false);
     }
-    if of(tx, conversation)?.len() > MAX_TAGS {
+    let (rivals, kept): (Vec<_>, Vec<_>) =
+        of(tx, conversation)?.into_iter().partition(|other| tag.excludes(other));
+    for rival in &rivals {
+        remove(tx, actor, conversation, rival)?;
+    }
+    if kept.len() > MAX_TAGS {
         let message = format!("A conversation can have at most {MAX_TAGS} tags.");
         return Err(Error::new(Code::Validation, message, "Remove some first."));
     }
@@ -109,6 +115,13 @@ impl Retagging {
             return Err(Error::invalid(
                 "add_tags",
                 format!("The tag `{}` is both added and removed.", tag.name),
+            ));
+        }
+        if let Some(tag) = added.iter().find(|tag| added.iter().any(|other| tag.excludes(other))) {
+            let group = tag.group.as_deref().unwrap_or_default();
+            return Err(Error::invalid(
+                "add_tags",
+                format!("Only one tag of the group `{group}` can be added."),
             ));
         }
         Ok(Self { added, removed })

@@ -31,7 +31,7 @@ pub fn between(
     let mut changes = tx.all(
         "SELECT e.created_at, e.kind, coalesce(e.before, 'null'), coalesce(e.after, 'null'), m.name, k.label
          FROM events e LEFT JOIN members m ON m.id = e.member_id LEFT JOIN credentials k ON k.id = e.credential_id
-         WHERE e.conversation_id = ? AND e.kind GLOB 'conversation.*' AND e.kind <> 'conversation.created'
+         WHERE e.conversation_id = ? AND e.kind GLOB 'conversation.*' AND e.kind NOT IN ('conversation.created', 'conversation.imported')
            AND e.created_at >= ? AND e.created_at < ?
          ORDER BY e.created_at DESC, e.id DESC LIMIT ?",
         (conversation, times.start, times.end, limit as i64),
@@ -58,6 +58,8 @@ fn describe(kind: EventKind, before: &Value, after: &Value) -> String {
         (EventKind::Assigned, None) => "Unassigned".to_owned(),
         (EventKind::Tagged, Some(name)) => format!("Tag {name} added"),
         (EventKind::Untagged, _) => format!("Tag {} removed", before["name"].as_str().unwrap_or_default()),
+        (EventKind::Merged, _) => format!("Merged with #{}", before["number"]),
+        (EventKind::Unlinked, _) => "Contact deleted".to_owned(),
         (kind, _) => kind.to_string(),
     }
 }

@@ -17,7 +17,7 @@ pub fn update_conversation() -> Operation {
     Operation::new("update_conversation", Class::Write, update)
         .tool(Scope::ConversationsWrite, Tier::Draft)
         .idempotent()
-        .describe(
+        .patch("/conversations/{conversation_id}").describe(
             "Triages a conversation in one call: any of status, priority, assignee and tags. Either every change \
              is made or none is, and what you leave out stays as it is. Nothing is sent to the customer.",
         )

@@ -10,7 +10,7 @@ use crate::platform::error::Result;
 use crate::platform::store::Tx;
 
 pub fn list_tags() -> Operation {
-    Operation::new("list_tags", Class::Read, list).tool(Scope::ConversationsRead, Tier::Read).describe(
+    Operation::new("list_tags", Class::Read, list).tool(Scope::ConversationsRead, Tier::Read).get("/tags").describe(
         "Lists the workspace's tags by name, 50 to a page. Look here before tagging, so that you reuse the \
          team's tags instead of making near copies.",
     )
@@ -50,7 +50,7 @@ pub(super) fn containing(
     offset: i64,
 ) -> Result<Vec<Tag>> {
     tx.all(
-        "SELECT id, name FROM tags WHERE workspace_id = ? AND kind = ? AND instr(lowercase_name, ?)
+        "SELECT id, name, group_name FROM tags WHERE workspace_id = ? AND kind = ? AND instr(lowercase_name, ?)
          ORDER BY lowercase_name, name LIMIT ? OFFSET ?",
         (actor.workspace.id, kind, part.trim().to_lowercase(), limit, offset),
         Tag::from_row,

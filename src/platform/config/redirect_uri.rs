@@ -44,7 +44,9 @@ pub fn parse(text: &str) -> Option<Url> {
         text.len() <= MAX_BYTES && text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
     let has_good_scheme = match url.scheme() {
         "http" => is_loopback(&url),
-        scheme => !BROWSER_SCHEMES.contains(&scheme),
+        "https" => true,
+        // Such as `x-safari-https:` and `microsoft-edge:https:`, which only hand a web address to a browser.
+        scheme => !BROWSER_SCHEMES.contains(&scheme) && !text.to_lowercase().contains("http"),
     };
     let has_user = !url.username().is_empty() || url.password().is_some();
     (is_plain && has_good_scheme && !has_user && url.fragment().is_none()).then_some(url)

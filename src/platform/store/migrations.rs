@@ -12,6 +12,9 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/004_desk.sql"),
     include_str!("../../../migrations/005_mail.sql"),
     include_str!("../../../migrations/006_oauth.sql"),
+    include_str!("../../../migrations/007_tallies.sql"),
+    include_str!("../../../migrations/008_search.sql"),
+    include_str!("../../../migrations/009_integration.sql"),
 ];
 
 pub fn apply(connection: &mut Connection) -> anyhow::Result<()> {

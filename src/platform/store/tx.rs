@@ -1,3 +1,4 @@
+use std::ops::ControlFlow;
 use std::time::Instant;
 
 use rusqlite::types::FromSql;
@@ -63,6 +64,37 @@ impl Tx<'_> {
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
         Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+    }
+
+    /// Reads rows until `visit` breaks off, and returns whether it did.
+    pub fn scan(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Row) -> rusqlite::Result<ControlFlow<()>>,
+    ) -> Result<ControlFlow<()>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let mut rows = statement.query(params)?;
+        while let Some(row) = rows.next()? {
+            if visit(row)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Runs one part of a transaction. If it fails, that part alone is undone.
+    pub fn attempt<T>(&self, part: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.execute("SAVEPOINT part", [])?;
+        let outcome = part();
+        // After an interrupt, SQLite has already rolled everything back.
+        if !self.connection.is_autocommit() {
+            if outcome.is_err() {
+                self.execute("ROLLBACK TO part", [])?;
+            }
+            self.execute("RELEASE part", [])?;
+        }
+        outcome
     }
 
     /// Grows with every row that this connection inserts, updates or deletes.

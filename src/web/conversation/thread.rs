@@ -4,7 +4,7 @@ use crate::access::Actor;
 use crate::access::members::{self, Member};
 use crate::access::permissions::Role;
 use crate::desk::contacts::{self, Contact};
-use crate::desk::conversations::list::{self, Filter, StatusFilter};
+use crate::desk::conversations::list;
 use crate::desk::conversations::timeline::{self, Change};
 use crate::desk::conversations::{self, Conversation, reply, tag};
 use crate::desk::messages::{self, Message, Position};
@@ -81,7 +81,6 @@ fn in_order(messages: Vec<Message>, changes: Vec<Change>) -> Vec<Entry> {
 
 fn of_same_contact(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<Vec<Conversation>> {
     let Some(contact) = conversation.contact_id else { return Ok(Vec::new()) };
-    let filter = Filter { status: Some(StatusFilter::All), contact_id: Some(contact), ..Filter::default() };
-    let theirs = list::page(tx, actor, &filter)?.0.into_iter().map(|row| row.conversation);
+    let theirs = list::of_contact(tx, actor, contact)?.into_iter();
     Ok(theirs.filter(|other| other.id != conversation.id).take(MAX_OTHER_CONVERSATIONS).collect())
 }

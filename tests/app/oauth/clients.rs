@@ -19,6 +19,8 @@ async fn registration_keeps_what_it_can_use_and_leaves_out_nulls() {
         "javascript:alert(1)",
         "data:text/html,x",
         "file:///x",
+        "microsoft-edge:https://a.example/",
+        "x-safari-https://a.example/",
         "http://app.example/cb",
         "https://a.example/#x",
         "https://a.example@b.example/",

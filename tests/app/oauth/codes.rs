@@ -66,9 +66,12 @@ async fn a_foreign_redirect_or_an_unknown_client_gets_a_page_and_never_a_redirec
 #[tokio::test(flavor = "multi_thread")]
 async fn on_loopback_only_the_port_may_differ_and_the_code_is_bound_to_it() {
     let app = App::registered(&Desk::start().await, "http://localhost/callback").await;
-    for other in
-        ["http://127.0.0.1:5000/callback", "http://localhost:5000/other", "http://localhost.example/callback"]
-    {
+    for other in [
+        "http://127.0.0.1:5000/callback",
+        "http://localhost:5000/other",
+        "http://localhost:5000/x/../callback",
+        "http://localhost.example/callback",
+    ] {
         assert_eq!(app.ask(&[("redirect_uri", other)]).await.status, 400);
     }
     let busy_port = [("redirect_uri", "http://localhost:5000/callback")];
@@ -112,4 +115,15 @@ async fn a_replayed_code_revokes_what_it_issued_but_not_without_the_verifier() {
     assert_eq!(app.redeem(&code, &[]).await.1["error"], "invalid_grant");
     assert_eq!(app.agent(&tokens).status().await, 401);
     assert_eq!(app.refresh(&tokens).await["error"], "invalid_grant");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_code_dies_with_its_members_removal_even_if_they_return() {
+    let app = App::start().await;
+    let noor = app.desk.add_member("Noor", Role::Agent).await;
+    let code = app.clone().used_by("noor@example.com").await.code(&[], &[]).await;
+    app.desk.remove_member(&noor).await;
+    app.desk.wait(SignedDuration::from_secs(1)).await;
+    app.desk.add_member("Noor", Role::Agent).await;
+    assert_eq!(app.redeem(&code, &[]).await.1["error"], "invalid_grant");
 }

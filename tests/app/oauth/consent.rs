@@ -165,3 +165,21 @@ async fn demoting_or_removing_a_member_counts_on_their_apps_next_call() {
     assert_eq!(app.agent(&tokens).status().await, 401);
     assert_eq!(app.refresh(&tokens).await["error"], "invalid_grant");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn read_only_grants_no_reading_that_was_unticked() {
+    let answer = [("access", "read"), ("scope", "metrics:read"), ("scope", "conversations:write")];
+    assert_eq!(granted(&App::start().await, &[], &answer).await.1, "metrics:read");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_answer_given_after_the_session_ended_begins_the_request_again() {
+    let app = App::start().await;
+    let form = app.ask(&[("scope", "metrics:read,contacts:read")]).await;
+    assert_eq!(form.boxes().len(), 2);
+    app.browser.post("/logout", &[]).await;
+    assert_eq!(
+        app.answer(&form, &[]).await.header("location"),
+        app.authorize_path(&[("scope", "metrics:read,contacts:read")])
+    );
+}

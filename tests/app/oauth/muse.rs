@@ -21,7 +21,17 @@ async fn muse_gets_its_closed_list_however_it_identifies_itself() {
     ] {
         assert_eq!(app.ask(&[]).await.boxes().len(), 8);
         let tokens = app
-            .connect(&[("scope", "")], &[("scope", "contacts:delete settings:write conversations:write")])
+            .connect(
+                &[("scope", "")],
+                &[
+                    "contacts:delete",
+                    "settings:write",
+                    "conversations:write",
+                    "contacts:read",
+                    "settings:read",
+                ]
+                .map(|scope| ("scope", scope)),
+            )
             .await;
         assert_eq!(tokens["scope"], "conversations:read conversations:write contacts:read settings:read");
 
@@ -63,5 +73,19 @@ async fn the_built_in_clients_work_only_with_muses_callbacks_and_the_confidentia
     let app = App::known(&desk, "muse-meta", MUSE_CALLBACK).await;
     let code = app.code(&[], &[]).await;
     assert_eq!(app.redeem(&code, &[]).await.0, 401);
-    assert_eq!(app.redeem(&code, &[("client_secret", "sixteen characters")]).await.0, 200);
+    let tokens = app.redeem(&code, &[("client_secret", "sixteen characters")]).await.1;
+    for spelling in ["sixteen characters", "sixteen+characters"] {
+        let form = [("grant_type", "refresh_token"), ("refresh_token", text(&tokens["refresh_token"]))];
+        assert_eq!(
+            json_of(
+                http()
+                    .post(format!("{}/oauth/token", desk.url))
+                    .basic_auth("muse-meta", Some(spelling))
+                    .form(&form)
+            )
+            .await
+            .0,
+            200
+        );
+    }
 }

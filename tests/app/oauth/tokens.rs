@@ -125,8 +125,8 @@ async fn either_token_revokes_its_connection_but_only_for_its_own_client() {
     let other = App::registered(&app.desk, CALLBACK).await;
     for kind in ["access_token", "refresh_token"] {
         let tokens = app.connect(&[], &[]).await;
-        for (client, status) in [(&other, 200), (&app, 401), (&app, 401)] {
-            assert_eq!(client.post("revoke", &[("token", text(&tokens[kind]))], &[]).await.0, 200);
+        for (client, answer, status) in [(&other, 400, 200), (&app, 200, 401), (&app, 200, 401)] {
+            assert_eq!(client.post("revoke", &[("token", text(&tokens[kind]))], &[]).await.0, answer);
             assert_eq!(app.agent(&tokens).status().await, status);
         }
         assert_eq!(app.refresh(&tokens).await["error"], "invalid_grant");

@@ -4,10 +4,11 @@ use helpdesk::access::members::{self, NewMember};
 use helpdesk::access::passwords::{self, PasswordHash};
 use helpdesk::access::{Actor, credentials};
 use helpdesk::channels::mail::intake;
+use helpdesk::desk::webhooks::fan_out;
 use helpdesk::desk::workspaces::{self, NewWorkspace};
 use helpdesk::operation::Dispatcher;
 use helpdesk::platform::Platform;
-use helpdesk::platform::clock::Clock;
+use helpdesk::platform::clock::{Clock, Time};
 use helpdesk::platform::config::Config;
 use helpdesk::platform::jobs::Lane;
 use helpdesk::server::{Server, job_runner};
@@ -33,7 +34,7 @@ pub struct Desk {
 
 impl Desk {
     pub async fn start() -> Self {
-        Self::with_config("[rate_limits]\nenabled = false").await
+        Self::with_config("rate_limits.enabled = false\nnetwork.allow_private = ['127.0.0.1/32']").await
     }
 
     pub async fn with_config(toml: &str) -> Self {
@@ -139,12 +140,43 @@ impl Desk {
             for lane in Lane::ALL {
                 while runner.run_next(&self.platform, *lane).await.unwrap() {}
             }
+            if fan_out::step(&self.platform.store).await.unwrap() {
+                continue;
+            }
             // The server's own workers may hold a job.
-            if self.sql::<i64>("SELECT count(*) FROM jobs WHERE attempts > 0 AND error IS NULL").await == 0 {
+            if self.sql::<i64>("SELECT count(*) FROM jobs WHERE attempts > 0 AND error IS NULL").await == 0
+                && !self.has_due_jobs().await
+            {
                 return;
             }
             tokio::task::yield_now().await;
         }
+    }
+
+    /// Imports conversations, and fails if any is refused.
+    pub async fn import(&self, records: &[Value]) {
+        let (lines, system): (String, _) = (
+            records.iter().map(|record| format!("{record}\n")).collect(),
+            Actor::system(self.owner.workspace.clone()),
+        );
+        helpdesk::transfer::import::from_jsonl(&self.platform, &system, lines.as_bytes(), |_, reason| {
+            panic!("{reason}")
+        })
+        .await
+        .unwrap();
+    }
+
+    async fn has_due_jobs(&self) -> bool {
+        self.platform
+            .store
+            .read(|tx| tx.value("SELECT EXISTS (SELECT 1 FROM jobs WHERE run_at <= ?)", [tx.now]))
+            .await
+            .unwrap()
+    }
+
+    pub async fn set_clock(&self, time: &str) {
+        let time = Time::from(time.parse::<jiff::Timestamp>().unwrap());
+        self.wait(time.since(self.platform.clock.now())).await;
     }
 
     pub async fn sql<T: FromSql>(&self, query: &str) -> T {

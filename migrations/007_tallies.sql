@@ -1,0 +1,110 @@
+-- Counters, kept by triggers in the same transaction as each change, so that counting costs the same however long
+-- the history is. A day is YYYYMMDD in the workspace's time zone. An assignee or channel of 0 is none.
+-- Each view below is a procedure: inserting a row into it adds that row to the tallies, or with a sign of -1 takes it out.
+
+CREATE TABLE conversation_counts (
+  workspace_id INTEGER NOT NULL,
+  status TEXT NOT NULL,
+  assignee_id INTEGER NOT NULL,
+  channel_id INTEGER NOT NULL,
+  count INTEGER NOT NULL,
+  PRIMARY KEY (workspace_id, status, assignee_id, channel_id)
+) STRICT, WITHOUT ROWID;
+
+-- By the day that they began.
+CREATE TABLE daily_conversations (
+  workspace_id INTEGER NOT NULL,
+  day INTEGER NOT NULL,
+  channel_id INTEGER NOT NULL,
+  status TEXT NOT NULL,
+  assignee_id INTEGER NOT NULL,
+  count INTEGER NOT NULL,
+  answered INTEGER NOT NULL,
+  response_millis INTEGER NOT NULL,
+  PRIMARY KEY (workspace_id, day, channel_id, status, assignee_id)
+) STRICT, WITHOUT ROWID;
+
+-- A figure is a kind of message, a kind of contact, 'resolved', or the hour in which conversations began.
+CREATE TABLE daily_counts (
+  workspace_id INTEGER NOT NULL,
+  figure TEXT NOT NULL,
+  day INTEGER NOT NULL,
+  channel_id INTEGER NOT NULL,
+  count INTEGER NOT NULL,
+  PRIMARY KEY (workspace_id, figure, day, channel_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE VIEW tally (workspace_id, figure, day, channel_id, sign) AS SELECT 0, '', 0, 0, 0 WHERE FALSE;
+CREATE TRIGGER tally INSTEAD OF INSERT ON tally WHEN new.day IS NOT NULL BEGIN
+  INSERT INTO daily_counts VALUES (new.workspace_id, new.figure, new.day, new.channel_id, new.sign)
+  ON CONFLICT DO UPDATE SET count = count + excluded.count;
+END;
+
+CREATE VIEW tally_conversation (workspace_id, channel_id, status, assignee_id, day, hour, resolved_day, response_millis, sign)
+AS SELECT 0, 0, '', 0, 0, 0, 0, 0, 0 WHERE FALSE;
+CREATE TRIGGER tally_conversation INSTEAD OF INSERT ON tally_conversation BEGIN
+  INSERT INTO conversation_counts VALUES (new.workspace_id, new.status, coalesce(new.assignee_id, 0), new.channel_id, new.sign)
+  ON CONFLICT DO UPDATE SET count = count + excluded.count;
+  INSERT INTO daily_conversations VALUES (
+    new.workspace_id, new.day, new.channel_id, new.status, coalesce(new.assignee_id, 0), new.sign,
+    new.sign * (new.response_millis IS NOT NULL), new.sign * coalesce(new.response_millis, 0))
+  ON CONFLICT DO UPDATE SET count = count + excluded.count, answered = answered + excluded.answered,
+    response_millis = response_millis + excluded.response_millis;
+  INSERT INTO tally VALUES
+    (new.workspace_id, 'hour ' || new.hour, iif(new.status = 'spam', NULL, new.day), new.channel_id, new.sign),
+    (new.workspace_id, 'resolved', new.resolved_day, new.channel_id, new.sign);
+END;
+
+CREATE VIEW message_figures AS
+SELECT m.id, m.conversation_id, c.workspace_id, m.kind || iif(m.credential_id IS NULL, '', ' by model') AS figure, m.day,
+  c.channel_id, c.status = 'spam' AS is_spam
+FROM messages m JOIN conversations c ON c.id = m.conversation_id;
+
+CREATE TRIGGER conversation_added AFTER INSERT ON conversations BEGIN
+  INSERT INTO tally_conversation VALUES
+    (new.workspace_id, new.channel_id, new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis, 1);
+END;
+
+CREATE TRIGGER conversation_changed AFTER UPDATE OF status, assignee_id, resolved_day, first_response_millis ON conversations
+WHEN (old.status, old.assignee_id, old.resolved_day, old.first_response_millis)
+  IS NOT (new.status, new.assignee_id, new.resolved_day, new.first_response_millis)
+BEGIN
+  INSERT INTO tally_conversation VALUES
+    (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis, -1),
+    (new.workspace_id, new.channel_id, new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis, 1);
+END;
+
+CREATE TRIGGER conversation_removed AFTER DELETE ON conversations BEGIN
+  INSERT INTO tally_conversation VALUES
+    (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis, -1);
+END;
+
+CREATE TRIGGER conversation_in_or_out_of_spam AFTER UPDATE OF status ON conversations
+WHEN (old.status = 'spam') <> (new.status = 'spam')
+BEGIN
+  INSERT INTO tally SELECT workspace_id, figure, day, channel_id, iif(is_spam, -1, 1) FROM message_figures WHERE conversation_id = new.id;
+END;
+
+CREATE TRIGGER message_added AFTER INSERT ON messages BEGIN
+  INSERT INTO tally SELECT workspace_id, figure, day, channel_id, 1 FROM message_figures WHERE id = new.id AND NOT is_spam;
+END;
+
+CREATE TRIGGER message_leaving BEFORE UPDATE OF conversation_id ON messages BEGIN
+  INSERT INTO tally SELECT workspace_id, figure, day, channel_id, -1 FROM message_figures WHERE id = old.id AND NOT is_spam;
+END;
+
+CREATE TRIGGER message_arriving AFTER UPDATE OF conversation_id ON messages BEGIN
+  INSERT INTO tally SELECT workspace_id, figure, day, channel_id, 1 FROM message_figures WHERE id = new.id AND NOT is_spam;
+END;
+
+CREATE TRIGGER contact_added AFTER INSERT ON contacts BEGIN
+  INSERT INTO tally VALUES (new.workspace_id, new.kind, new.day, 0, 1);
+END;
+
+CREATE TRIGGER contact_changed AFTER UPDATE OF kind, day ON contacts WHEN (old.kind, old.day) <> (new.kind, new.day) BEGIN
+  INSERT INTO tally VALUES (old.workspace_id, old.kind, old.day, 0, -1), (new.workspace_id, new.kind, new.day, 0, 1);
+END;
+
+CREATE TRIGGER contact_removed AFTER DELETE ON contacts BEGIN
+  INSERT INTO tally VALUES (old.workspace_id, old.kind, old.day, 0, -1);
+END;

@@ -1,0 +1,98 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::status;
+use super::summary::Summary;
+use super::tag::{self, Tagged};
+use super::{Conversation, assign, priority};
+use crate::access::permissions::{Role, Scope, Tier};
+use crate::access::{Actor, members};
+use crate::operation::{Class, Operation};
+use crate::platform::error::{Code, Error, Result};
+use crate::platform::events::{Event, EventKind};
+use crate::platform::id::{ConversationId, MessageId};
+use crate::platform::store::Tx;
+
+pub fn merge_conversations() -> Operation {
+    Operation::new("merge_conversations", Class::Sensitive, merge)
+        .tool(Scope::ConversationsWrite, Tier::Send)
+        .post("/conversations/{conversation_id}/merge")
+        .describe(
+            "Moves a conversation's messages and tags into another of the same contact, and removes it. Use it when \
+             a customer wrote twice about one thing. Their answers to either then reach the one that remains.",
+        )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Merge {
+    /// The one that goes.
+    conversation_id: ConversationId,
+    /// The one that remains.
+    into_conversation_id: ConversationId,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Merged {
+    conversation: Tagged,
+    messages_moved: usize,
+}
+
+fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
+    let (from, into) =
+        (super::find(tx, actor, input.conversation_id)?, super::find(tx, actor, input.into_conversation_id)?);
+    if from.id == into.id {
+        return Err(Error::invalid("into_conversation_id", "A conversation cannot be merged into itself."));
+    }
+    if actor.credential.is_some() && (from.contact_id != into.contact_id || from.contact_id.is_none()) {
+        let message = "Only a person may merge conversations of different contacts, since each could then see the other's words.";
+        return Err(Error::new(Code::Forbidden, message, "Leave a note that suggests the merge."));
+    }
+    let sql = "UPDATE messages SET conversation_id = ? WHERE conversation_id = ? RETURNING id";
+    let moved: Vec<MessageId> = tx.all(sql, (into.id, from.id), |row| row.get(0))?;
+    Event::new(EventKind::Merged)
+        .on(into.id)
+        .before(json!({"id": from.id, "number": from.number, "message_ids": moved}))
+        .record(tx, actor)?;
+    inherit(tx, actor, &from, &into)?;
+    Summary::recompute(tx, into.id)?;
+    super::touch(tx, into.id)?;
+
+    tx.execute("UPDATE conversation_merges SET into_id = ? WHERE into_id = ?", (into.id, from.id))?;
+    tx.execute("INSERT INTO conversation_merges VALUES (?, ?)", (from.id, into.id))?;
+    tx.execute("DELETE FROM conversation_tags WHERE conversation_id = ?", [from.id])?;
+    tx.execute("DELETE FROM conversations WHERE id = ?", [from.id])?;
+    Event::new(EventKind::MergedAway).on(from.id).after(json!({"id": into.id})).record(tx, actor)?;
+    Ok(Merged {
+        conversation: Tagged::new(tx, super::find(tx, actor, into.id)?)?,
+        messages_moved: moved.len(),
+    })
+}
+
+/// The one that remains is as pressing as either was, so that nothing waiting is buried.
+fn inherit(tx: &Tx, actor: &Actor, from: &Conversation, into: &Conversation) -> Result<()> {
+    let own = tag::of(tx, into)?;
+    for tag in tag::of(tx, from)?.iter().filter(|tag| !own.iter().any(|kept| kept.excludes(tag))) {
+        tag::add(tx, actor, into, tag)?;
+    }
+    priority::set(tx, actor, into, into.priority.max(from.priority))?;
+    if from.status < into.status {
+        status::set(tx, actor, into, from.status, from.snoozed_until)?;
+    }
+    let into = super::find(tx, actor, into.id)?;
+    let assignee = from
+        .assignee_id
+        .filter(|_| into.assignee_id.is_none())
+        .map(|id| members::active(tx, id))
+        .transpose()?;
+    if let Some(assignee) = assignee.flatten().filter(|member| member.role > Role::Viewer) {
+        assign::set(tx, actor, &into, Some(&assignee))?;
+    }
+    Ok(())
+}
+
+/// Where a conversation went, if it was merged into one that the actor can see.
+pub(super) fn destination(tx: &Tx, actor: &Actor, id: ConversationId) -> Result<Option<ConversationId>> {
+    let into = tx.first("SELECT into_id FROM conversation_merges WHERE id = ?", [id], |row| row.get(0))?;
+    Ok(into.filter(|into| super::find(tx, actor, *into).is_ok()))
+}

@@ -1,0 +1,81 @@
+//! Figures for a period. They are read from daily tallies, so they cost the same however busy the desk is.
+
+pub mod breakdowns;
+mod period;
+pub mod report;
+mod tallies;
+pub mod trends;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::period::{Period, PeriodInput};
+use self::tallies::{ContactCounts, ConversationCounts, MessageCounts, Tallies};
+use crate::access::Actor;
+use crate::access::permissions::{Scope, Tier};
+use crate::operation::{Class, Input, Operation, Output};
+use crate::platform::error::Result;
+use crate::platform::store::Tx;
+
+fn declare<I: Input, O: Output>(
+    name: &'static str,
+    path: &'static str,
+    run: fn(&Tx, &Actor, I) -> Result<O>,
+) -> Operation {
+    Operation::new(name, Class::Read, run).tool(Scope::MetricsRead, Tier::Read).get(path)
+}
+
+pub fn get_metrics() -> Operation {
+    declare("get_metrics", "/metrics", get).describe(
+        "Gives a period's headline figures: the conversations begun in it by their present status, contacts, messages, \
+         ratings and the average first response. A figure is null where there is no data.",
+    )
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Metrics {
+    #[serde(flatten)]
+    period: Period,
+    conversations: ConversationCounts,
+    contacts: ContactCounts,
+    #[serde(flatten)]
+    service: Service,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Service {
+    messages: MessageCounts,
+    knowledge: Knowledge,
+    /// Null: the desk collects no ratings.
+    csat: Option<f64>,
+    /// The mean wait from a customer's first message to the team's first reply.
+    first_response_seconds: Option<f64>,
+}
+
+/// The desk has no knowledge base.
+#[derive(Default, Serialize, JsonSchema)]
+struct Knowledge {
+    total: i64,
+}
+
+fn get(tx: &Tx, actor: &Actor, input: PeriodInput) -> Result<Metrics> {
+    let period = input.resolve(tx, actor)?;
+    let tallies = Tallies { tx, actor, period: &period };
+    let conversations = tallies.conversations()?;
+    Ok(Metrics {
+        contacts: tallies.contacts()?,
+        service: service(&tallies, &conversations)?,
+        conversations,
+        period,
+    })
+}
+
+fn service(tallies: &Tallies, conversations: &ConversationCounts) -> Result<Service> {
+    let first_response_seconds = conversations.first_response_seconds();
+    Ok(Service {
+        messages: tallies.messages()?,
+        knowledge: Knowledge::default(),
+        csat: None,
+        first_response_seconds,
+    })
+}

@@ -1,0 +1,94 @@
+//! What a caller can learn of its workspace and of the member's others.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::access::permissions::{Scope, Tier};
+use crate::access::{Actor, members};
+use crate::operation::{Class, Nothing, Operation};
+use crate::platform::clock::Time;
+use crate::platform::error::Result;
+use crate::platform::id::WorkspaceId;
+use crate::platform::store::Tx;
+
+pub fn get_organization_settings() -> Operation {
+    Operation::new("get_organization_settings", Class::Read, settings)
+        .tool(Scope::SettingsRead, Tier::Read)
+        .get("/workspace")
+        .describe("Reads this workspace's settings: its name, organization, time zone, plan and AI settings.")
+}
+
+pub fn list_workspaces() -> Operation {
+    Operation::new("list_workspaces", Class::Read, list).tool(Scope::WorkspacesRead, Tier::Read).get("/workspaces").describe(
+        "Lists the names of the workspaces that your member belongs to. Your credential works only in the current \
+         one; another needs its own connection.",
+    )
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Settings {
+    organization: Organization,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Organization {
+    id: WorkspaceId,
+    name: String,
+    /// What several workspaces may share.
+    organization_name: String,
+    plan: &'static str,
+    status: &'static str,
+    timezone: String,
+    created_at: Time,
+    /// Null: the desk runs no model of its own.
+    ai_settings: (),
+}
+
+fn settings(tx: &Tx, actor: &Actor, _: Nothing) -> Result<Settings> {
+    let workspace = actor.workspace.clone();
+    let organization = Organization {
+        organization_name: organization_of(tx, workspace.id)?,
+        created_at: tx.value("SELECT created_at FROM workspaces WHERE id = ?", [workspace.id])?,
+        id: workspace.id,
+        name: workspace.name,
+        timezone: workspace.timezone,
+        plan: "self_hosted",
+        status: "active",
+        ai_settings: (),
+    };
+    Ok(Settings { organization })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ListWorkspaces {
+    /// Only those of this organization.
+    organization: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Workspaces {
+    workspaces: Vec<Named>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Named {
+    name: String,
+    organization: String,
+    is_current: bool,
+}
+
+fn list(tx: &Tx, actor: &Actor, input: ListWorkspaces) -> Result<Workspaces> {
+    let wanted = input.organization.map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty());
+    let mut workspaces = Vec::new();
+    for (place, name) in members::places(tx, actor.member()?)? {
+        let organization = organization_of(tx, place.workspace)?;
+        if wanted.as_ref().is_none_or(|wanted| *wanted == organization.to_lowercase()) {
+            workspaces.push(Named { name, organization, is_current: place.workspace == actor.workspace.id });
+        }
+    }
+    Ok(Workspaces { workspaces })
+}
+
+fn organization_of(tx: &Tx, workspace: WorkspaceId) -> Result<String> {
+    tx.value("SELECT coalesce(organization, name) FROM workspaces WHERE id = ?", [workspace])
+}

@@ -1,0 +1,4 @@
+//! Moving a desk's history in.
+
+pub mod import;
+mod jsonl;

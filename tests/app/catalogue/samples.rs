@@ -1,0 +1,112 @@
+use helpdesk::access::Actor;
+use helpdesk::operation::Operation;
+use helpdesk::platform::id::DeliveryId;
+use helpdesk::platform::secret::random_hex;
+use helpdesk::platform::store::Tx;
+
+use crate::support::*;
+
+/// Stands in everything that the customer of a sample could have written.
+pub const MARKER: &str = "zebrafinch";
+/// Optional inputs that make a result show more.
+const REVEALING: [&str; 6] = ["include_quoted", "query", "format", "add_tags", "create_preview", "name"];
+
+/// Fresh records of every kind, as a value for each input's name.
+pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
+    let unique = random_hex::<4>();
+    let attachment = format!("Content-Type: text/{MARKER}; name={MARKER}.txt\n\n{MARKER}");
+    let mail = || {
+        let text = format!("\n{MARKER}\n\nOn 1 May at 10:00, {MARKER} wrote:\n> {MARKER}");
+        Mail::from(&format!("{MARKER} <{MARKER}{unique}@example.com>"))
+            .header("Subject", MARKER)
+            .multipart("mixed", &[&text, &attachment])
+    };
+    let (conversation, other) = (desk.receive(mail()).await, desk.receive(mail()).await);
+    let tag = desk
+        .call("update_conversation", json!({"conversation_id": conversation, "add_tags": ["sample"]}))
+        .await["conversation"]["tags"][0]["id"]
+        .take();
+    let read = desk.read(&conversation).await;
+    let (contact, message) = (&read["contact"]["id"], &read["messages"][0]);
+    let details = json!({
+        "contact_id": contact,
+        "organization": MARKER,
+        "identifier": format!("{MARKER}{unique}"),
+        "custom_attributes": {MARKER: MARKER},
+        "identities": [{"kind": "email", "address": format!("{MARKER}.{unique}@example.com")}],
+    });
+    desk.call("update_contact", details).await;
+    let token = json!({"label": "Sample", "tier": "read", "member": actor.member_id()});
+    let (webhook, delivery) = webhook_with_delivery(desk).await;
+    let owner = json!(desk.owner.member_id());
+    json!({
+        "conversation_id": conversation,
+        "conversation_ids": [conversation],
+        "into_conversation_id": other,
+        "contact_id": contact,
+        "contact_ids": [contact],
+        "attachment_id": message["attachments"][0]["id"],
+        "channel_id": desk.call("list_integrations", json!({})).await["integrations"][0]["id"],
+        "credential_id": desk.call("create_agent_token", token).await["credential"]["id"],
+        "search_preview_id": desk.call("search_conversations", json!({"create_preview": true, "status": "spam"})).await["search_preview_id"],
+        "campaign_id": "camp_0000000001",
+        "webhook_id": webhook,
+        "delivery_id": delivery,
+        "message_id": message["id"],
+        "last_seen_message_id": message["id"],
+        "before": message["id"],
+        "label_id": tag,
+        "tags": [tag],
+        "add_tags": [tag],
+        "remove_tags": [tag],
+        "assignee_id": owner,
+        "assignee": owner,
+        "agent_id": owner,
+        "member": desk.add_member(&unique, Role::Agent).await.member_id(),
+        "content": "Hello",
+        "note": "Hello",
+        "label": "Sample",
+        "name": "Sample",
+        "query": MARKER,
+        "priority": "high",
+        "tier": "read",
+        "role": "viewer",
+        "sentiment": "happy",
+        "until": "2036-01-01",
+        "report_type": "full",
+        "format": "json",
+        "url": format!("{}/healthz", desk.url),
+        "events": ["contact.deleted"],
+        "idempotency_key": unique,
+        "include_quoted": true,
+        "create_preview": true,
+    })
+}
+
+async fn webhook_with_delivery(desk: &Desk) -> (Value, DeliveryId) {
+    let workspace = desk.owner.workspace.id;
+    desk.platform
+        .store
+        .write(|tx| tx.execute("DELETE FROM webhooks WHERE workspace_id = ?", [workspace]))
+        .await
+        .unwrap();
+    let webhook = json!({"url": format!("{}/healthz", desk.url), "events": ["conversation.untagged"]});
+    let webhook = desk.call("create_webhook", webhook).await["webhook"]["id"].take();
+    let deliver = |tx: &Tx| {
+        tx.insert(
+            "INSERT INTO webhook_deliveries (webhook_id, type, status, attempts, created_at, expires_at, body)
+             SELECT id, 'conversation.untagged', 'failed', 1, 0, 9e12, '{}' FROM webhooks WHERE workspace_id = ?",
+            [workspace],
+        )
+    };
+    (webhook, DeliveryId(desk.platform.store.write(deliver).await.unwrap()))
+}
+
+pub fn input_for(operation: &Operation, samples: &Value) -> Value {
+    let schema = operation.input_schema();
+    let required = schema["required"].as_array().into_iter().flatten().map(text);
+    let revealing = REVEALING.into_iter().filter(|name| schema["properties"].get(name).is_some());
+    let sample =
+        |name: &str| samples.get(name).unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name));
+    required.chain(revealing).map(|name| (name, sample(name).clone())).collect()
+}
