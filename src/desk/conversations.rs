@@ -16,6 +16,7 @@ pub mod summary;
 pub mod tag;
 pub mod timeline;
 pub mod update;
+pub mod written;
 
 use rusqlite::Row;
 use schemars::JsonSchema;

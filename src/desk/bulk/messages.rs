@@ -5,8 +5,9 @@ use serde::Deserialize;
 
 use super::{Detail, FEW, Targets, declare};
 use crate::access::permissions::{Scope, Tier};
-use crate::desk::conversations::note::{self, Written};
+use crate::desk::conversations::note;
 use crate::desk::conversations::reply;
+use crate::desk::conversations::written::Written;
 use crate::desk::messages::MAX_CONTENT_CHARS;
 use crate::operation::Operation;
 

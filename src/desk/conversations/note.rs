@@ -1,17 +1,14 @@
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Deserialize;
 
 use super::Conversation;
+use super::written::{self, Written};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
-use crate::desk::channels::ChannelKind;
-use crate::desk::messages::{self, MAX_CONTENT_CHARS, MessageKind};
+use crate::desk::messages::{MAX_CONTENT_CHARS, MessageKind};
 use crate::operation::{Bucket, Class, Operation};
-use crate::platform::clock::Time;
 use crate::platform::error::Result;
-use crate::platform::events::{Event, EventKind};
-use crate::platform::id::{ConversationId, MessageId};
+use crate::platform::id::ConversationId;
 use crate::platform::store::Tx;
 
 pub fn add_conversation_note() -> Operation {
@@ -32,40 +29,10 @@ struct AddNote {
     content: String,
 }
 
-/// The result of a note or a reply.
-#[derive(Serialize, JsonSchema)]
-pub struct Written {
-    pub message_id: MessageId,
-    pub conversation_id: ConversationId,
-    pub created_at: Time,
-    pub private: bool,
-    /// Whether the channel accepted it. Null in a replay.
-    #[schemars(with = "Option<bool>")]
-    pub delivered: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub channel: Option<ChannelKind>,
-    /// Why a reply was not delivered.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-}
-
 fn run(tx: &Tx, actor: &Actor, input: AddNote) -> Result<Written> {
     add(tx, actor, &super::find(tx, actor, input.conversation_id)?, &input.content)
 }
 
 pub fn add(tx: &Tx, actor: &Actor, conversation: &Conversation, content: &str) -> Result<Written> {
-    let message_id = messages::write(tx, actor, conversation.id, MessageKind::Note, content)?;
-    Event::new(EventKind::NoteAdded)
-        .on(conversation.id)
-        .after(json!({"id": message_id}))
-        .record(tx, actor)?;
-    Ok(Written {
-        message_id,
-        conversation_id: conversation.id,
-        created_at: tx.now,
-        private: true,
-        delivered: false,
-        channel: None,
-        reason: None,
-    })
+    written::store(tx, actor, conversation.id, MessageKind::Note, content)
 }

@@ -3,14 +3,14 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Conversation;
-use super::note::{self, Written};
+use super::note;
+use super::written::{self, Written};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
 use crate::desk::channels::NO_OUTGOING_SERVER;
 use crate::desk::messages::{self, DeliveryStatus, MAX_CONTENT_CHARS, MessageKind};
 use crate::operation::{Bucket, Class, Operation};
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::events::{Event, EventKind};
 use crate::platform::id::{ConversationId, MessageId};
 use crate::platform::store::Tx;
 
@@ -49,22 +49,14 @@ fn run(tx: &Tx, actor: &Actor, input: Reply) -> Result<Written> {
 }
 
 pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, content: &str) -> Result<Written> {
-    let message_id = messages::write(tx, actor, conversation.id, MessageKind::Reply, content)?;
+    let stored = written::store(tx, actor, conversation.id, MessageKind::Reply, content)?;
     let reason = obstacle(conversation);
     let sql = "UPDATE messages SET delivery = ?, delivery_reason = ? WHERE id = ?";
-    tx.execute(sql, (DeliveryStatus::Failed, reason, message_id))?;
-    Event::new(EventKind::MessageSent)
-        .on(conversation.id)
-        .after(json!({"id": message_id}))
-        .record(tx, actor)?;
+    tx.execute(sql, (DeliveryStatus::Failed, reason, stored.message_id))?;
     Ok(Written {
-        message_id,
-        conversation_id: conversation.id,
-        created_at: tx.now,
-        private: false,
-        delivered: false,
         channel: Some(conversation.channel),
         reason: Some(format!("{reason} The reply is saved, but was not sent.")),
+        ..stored
     })
 }
 

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::note::Written;
 use super::priority::Priority;
 use super::status::Status;
+use super::written::Written;
 use super::{Conversation, reply};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
