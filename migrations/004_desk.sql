@@ -81,8 +81,13 @@ CREATE TRIGGER contact_wrote AFTER UPDATE OF last_customer_message_at ON convers
   WHERE id = new.contact_id AND coalesce(last_activity_at, 0) < new.last_customer_message_at;
 END;
 
--- Where each conversation that was merged away went.
-CREATE TABLE conversation_merges (id INTEGER PRIMARY KEY, into_id INTEGER NOT NULL REFERENCES conversations) STRICT;
+-- Where each conversation that was merged away went, and what it can still be found by.
+CREATE TABLE conversation_merges (
+  id INTEGER PRIMARY KEY,
+  into_id INTEGER NOT NULL REFERENCES conversations,
+  number INTEGER NOT NULL,
+  subject TEXT
+) STRICT;
 CREATE INDEX conversation_merges_by_destination ON conversation_merges (into_id);
 
 -- The bodies come last, so that reading the other columns never walks through them.

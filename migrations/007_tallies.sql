@@ -65,9 +65,9 @@ CREATE TRIGGER conversation_added AFTER INSERT ON conversations BEGIN
     (new.workspace_id, new.channel_id, new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis, 1);
 END;
 
-CREATE TRIGGER conversation_changed AFTER UPDATE OF status, assignee_id, resolved_day, first_response_millis ON conversations
-WHEN (old.status, old.assignee_id, old.resolved_day, old.first_response_millis)
-  IS NOT (new.status, new.assignee_id, new.resolved_day, new.first_response_millis)
+CREATE TRIGGER conversation_changed AFTER UPDATE OF status, assignee_id, day, hour, resolved_day, first_response_millis ON conversations
+WHEN (old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis)
+  IS NOT (new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis)
 BEGIN
   INSERT INTO tally_conversation VALUES
     (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis, -1),

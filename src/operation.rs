@@ -5,7 +5,7 @@ mod declaration;
 mod dispatcher;
 pub mod fit;
 mod idempotency;
-mod permission;
+pub mod permission;
 mod rate_limit;
 mod schema;
 mod untrusted;

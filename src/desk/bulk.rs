@@ -117,12 +117,6 @@ impl<const MAX: usize> Targets<MAX> {
         let conversation_ids: Vec<_> = done.map(|result| result.conversation_id.clone()).collect();
         Ok(Report { requested: results.len(), processed: conversation_ids.len(), conversation_ids, results })
     }
-
-    fn any_exists(&self, tx: &Tx, actor: &Actor) -> Result<bool> {
-        self.conversation_ids
-            .iter()
-            .try_fold(false, |found, id| Ok(found || look_up(tx, actor, id)?.is_some()))
-    }
 }
 
 /// An id given twice, in whatever spelling, is acted on once.

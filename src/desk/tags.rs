@@ -64,13 +64,21 @@ pub fn find_or_create(tx: &Tx, actor: &Actor, reference: &str) -> Result<Tag> {
     }
 }
 
-/// The conversation tag of this name, put into `group` unless it is in one.
-pub fn in_group(tx: &Tx, actor: &Actor, group: &str, name: &str) -> Result<Tag> {
-    let tag = find_or_create(tx, actor, name)?;
-    let group =
-        tag.group.clone().map_or_else(|| create::group_named(tx, actor, TagKind::Conversation, group), Ok)?;
-    tx.execute("UPDATE tags SET group_name = ? WHERE id = ? AND group_name IS NULL", (&group, tag.id))?;
-    Ok(Tag { group: Some(group), ..tag })
+/// The conversation tag `name`, made if need be. Tags named like any of `choices` join `group` unless they are in one.
+pub fn in_group<'a>(
+    tx: &Tx,
+    actor: &Actor,
+    group: &str,
+    choices: impl Iterator<Item = &'a str>,
+    name: &str,
+) -> Result<Tag> {
+    let kind = TagKind::Conversation;
+    let group = create::group_named(tx, actor, kind, group)?;
+    for choice in choices {
+        let sql = "UPDATE tags SET group_name = ? WHERE workspace_id = ? AND kind = ? AND lowercase_name = ? AND group_name IS NULL";
+        tx.execute(sql, (&group, actor.workspace.id, kind, choice))?;
+    }
+    matching(tx, actor, kind, name)?.map_or_else(|| create::insert(tx, actor, kind, name, Some(group)), Ok)
 }
 
 /// The first conversation tags by name.

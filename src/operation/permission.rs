@@ -39,7 +39,7 @@ pub fn require_in_profile(actor: &Actor, name: &str) -> Result<()> {
     Err(Error::new(Code::Forbidden, message, "Use one from tools/list."))
 }
 
-fn require_scope(actor: &Actor, scope: Scope) -> Result<()> {
+pub fn require_scope(actor: &Actor, scope: Scope) -> Result<()> {
     if actor.was_granted(scope) {
         return require_role(actor, scope.lowest_role());
     }

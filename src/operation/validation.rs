@@ -102,7 +102,7 @@ fn conform_string(schema: &Value, text: &mut String, field: &str) -> Result<()> 
         *text =
             word.ok_or_else(|| refusal(field, &format!("must be one of: {}", words.join(", "))))?.to_string();
     }
-    if schema.get("minLength").is_some() && text.trim().is_empty() {
+    if schema.get("minLength").is_some() && text.chars().all(|c| c.is_whitespace() || c.is_control()) {
         return Err(refusal(field, "must not be empty"));
     }
     within(schema, ["minLength", "maxLength"], text.chars().count() as i64, field, ("have", " characters"))

@@ -20,7 +20,8 @@ async fn each_id_has_its_own_result_and_one_refusal_stops_no_other() {
     assert_eq!(each(&report["results"], "/outcome"), json!(["refused", "changed", "not_found", "unchanged"]));
     assert_eq!((&report["processed"], &report["conversation_ids"]), (&json!(2), &json!([plain, tagged])));
     assert_eq!(desk.read(&full).await["conversation"]["tags"].as_array().unwrap().len(), 50);
-    desk.call("bulk_tag_conversations", json!({"conversation_ids": ["junk"], "add_tags": ["unused"]})).await;
+    desk.call("bulk_tag_conversations", json!({"conversation_ids": ["junk", full], "add_tags": ["unused"]}))
+        .await;
     assert_eq!(desk.call("list_tags", json!({"query": "unused"})).await["tags"], json!([]));
 }
 
@@ -145,4 +146,24 @@ async fn no_cell_of_an_export_is_a_formula() {
         [&row[6], &row[7], &row[8], &row[10]],
         ["'@SUM(1)", "'+jo@example.com", "'=1+1, \"two\"", "'-2;=3"]
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_sentiment_replaces_one_that_was_tagged_by_hand_and_ignores_campaign_tags() {
+    let desk = Desk::start().await;
+    let id = desk.conversation().await;
+    desk.call("create_tag", json!({"name": "neutral", "kind": "campaign"})).await;
+    desk.call("update_conversation", json!({"conversation_id": id, "add_tags": ["Happy", "vip"]})).await;
+    desk.call("bulk_tag_with_sentiment", json!({"conversation_ids": [id], "sentiment": "neutral"})).await;
+    assert_eq!(each(&desk.read(&id).await["conversation"]["tags"], "/name"), json!(["neutral", "vip"]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_reply_to_many_leaves_spam_out() {
+    let desk = Desk::start().await;
+    let ids = [desk.conversation().await, desk.conversation().await];
+    desk.call("update_conversation", json!({"conversation_id": ids[0], "status": "spam"})).await;
+    let input = json!({"conversation_ids": ids, "content": "Sorry", "idempotency_key": "k"});
+    let report = desk.call("bulk_reply_to_conversations", input).await;
+    assert_eq!(each(&report["results"], "/outcome"), json!(["refused", "changed"]));
 }

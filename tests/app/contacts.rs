@@ -183,3 +183,21 @@ async fn a_conversation_can_be_started_with_a_contact_who_has_an_address() {
         json!([false, "Your order", "It is late."])
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_visitor_who_gives_an_address_is_a_lead_whom_only_readers_of_contacts_can_write_to_first() {
+    let desk = Desk::start().await;
+    let id = desk.call("create_contact", json!({"name": "Jo"})).await["contact"]["id"].take();
+    let updated = desk.call("update_contact", json!({"contact_id": id, "email": "jo@example.com"})).await;
+    assert_eq!(updated["contact"]["type"], "lead");
+    assert_has(
+        desk.refusal("add_contact_note", json!({"contact_id": id, "content": "\u{1}"})).await,
+        "must not be empty",
+    );
+
+    let agent = desk.agent_with(json!({"tier": "send", "scopes": ["conversations:write"]})).await;
+    let start = json!({"contact_id": id, "content": "Hello"});
+    assert_has(agent.refusal("start_conversation", start.clone()).await, "Required scope: contacts:read");
+    desk.call("start_conversation", start.clone()).await;
+    agent.call("start_conversation", start).await;
+}

@@ -52,3 +52,38 @@ async fn only_a_person_merges_across_contacts() {
     );
     assert_eq!(desk.call("merge_conversations", merge).await["messages_moved"], 1);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_merge_keeps_the_older_start_the_longer_wait_the_sooner_wake_and_both_subjects() {
+    let desk = Desk::start().await;
+    let from = desk.receive(Mail::from("maya@example.com").header("Subject", "Invoice ZX-48213")).await;
+    let older = desk.read(&from).await["conversation"].take();
+    desk.wait(days(1)).await;
+    let into = desk.conversation().await;
+    desk.call("reply_to_conversation", json!({"conversation_id": into, "content": "Done"})).await;
+    for (id, until) in [(&from, "2036-01-03T00:00:00Z"), (&into, "2036-06-03T00:00:00Z")] {
+        desk.call("bulk_snooze_conversations", json!({"conversation_ids": [id], "until": until})).await;
+    }
+    let merged = desk
+        .call("merge_conversations", json!({"conversation_id": from, "into_conversation_id": into}))
+        .await["conversation"]
+        .take();
+
+    assert_eq!(
+        (&merged["created_at"], &merged["waiting_since"]),
+        (&older["created_at"], &older["waiting_since"])
+    );
+    assert_has(&merged["snoozed_until"], "2036-01-03");
+    for query in ["zx-48213", "#1", "#2"] {
+        let found = desk.call("search_conversations", json!({"query": query})).await;
+        assert_eq!(each(&found["conversations"], "/id"), json!([into]), "{query}");
+    }
+    assert_has(desk.call("search_conversations", json!({"query": "invoice"})).await, "Invoice ZX-48213");
+    for (period, total) in [("yesterday", 1), ("today", 0)] {
+        assert_eq!(
+            desk.call("get_metrics", json!({"period": period})).await["conversations"]["total"],
+            total,
+            "{period}"
+        );
+    }
+}

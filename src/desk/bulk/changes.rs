@@ -116,10 +116,12 @@ fn retag_all(tx: &Tx, actor: &Actor, input: RetagAll) -> Result<Report> {
     if input.add_tags.iter().chain(&input.remove_tags).all(Vec::is_empty) {
         return Err(Error::invalid("add_tags", "Give at least one tag in `add_tags` or `remove_tags`."));
     }
+    let retag = || {
+        let retagging = Retagging::new(tx, actor, input.add_tags, input.remove_tags)?;
+        input.targets.each(tx, actor, |conversation| retagging.apply(tx, actor, conversation))
+    };
     // No tag is created for nothing.
-    let added = if input.targets.any_exists(tx, actor)? { input.add_tags } else { None };
-    let retagging = Retagging::new(tx, actor, added, input.remove_tags)?;
-    input.targets.each(tx, actor, |conversation| retagging.apply(tx, actor, conversation))
+    tx.attempt_keeping(retag, |report| report.processed > 0)
 }
 
 words! {
@@ -149,7 +151,13 @@ struct WithSentiment {
 fn tag_all_with_sentiment(tx: &Tx, actor: &Actor, input: SentimentAll) -> Result<WithSentiment> {
     let SentimentAll { targets, sentiment } = input;
     let report = targets.each(tx, actor, |conversation| {
-        tag::add(tx, actor, conversation, &tags::in_group(tx, actor, "sentiment", sentiment.as_str())?)
+        let choices = Sentiment::ALL.iter().map(|choice| choice.as_str());
+        tag::add(
+            tx,
+            actor,
+            conversation,
+            &tags::in_group(tx, actor, "sentiment", choices, sentiment.as_str())?,
+        )
     })?;
     Ok(WithSentiment { sentiment, report })
 }

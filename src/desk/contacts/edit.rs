@@ -80,9 +80,12 @@ fn create(tx: &Tx, actor: &Actor, fields: Fields) -> Result<Saved> {
 
 fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Saved> {
     let mut profile = Profile::find(tx, actor, input.contact_id)?;
-    profile.kind = input.fields.kind.unwrap_or(profile.kind);
+    let (kind, was_reachable) = (input.fields.kind, profile.details.is_reachable());
     profile.blocked = input.blocked.unwrap_or(profile.blocked);
     input.fields.apply(&mut profile.details)?;
+    let becomes_lead =
+        profile.kind == ContactType::Visitor && !was_reachable && profile.details.is_reachable();
+    profile.kind = kind.unwrap_or(if becomes_lead { ContactType::Lead } else { profile.kind });
     Ok(Saved { contact: save(tx, actor, profile)? })
 }
 

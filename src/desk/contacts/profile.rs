@@ -51,11 +51,16 @@ pub struct Details {
     pub identities: Vec<Identity>,
 }
 
+impl Details {
+    pub fn is_reachable(&self) -> bool {
+        self.email.is_some() || self.phone_number.is_some()
+    }
+}
+
 impl Profile {
     /// Not yet stored.
     pub fn new(created_at: Time, details: Details) -> Self {
-        let is_reachable = details.email.is_some() || details.phone_number.is_some();
-        let kind = if is_reachable { ContactType::Lead } else { ContactType::Visitor };
+        let kind = if details.is_reachable() { ContactType::Lead } else { ContactType::Visitor };
         Self {
             id: ContactId(0),
             kind,

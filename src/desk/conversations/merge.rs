@@ -9,6 +9,7 @@ use super::{Conversation, assign, priority};
 use crate::access::permissions::{Role, Scope, Tier};
 use crate::access::{Actor, members};
 use crate::operation::{Class, Operation};
+use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::{ConversationId, MessageId};
@@ -56,10 +57,14 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
         .record(tx, actor)?;
     inherit(tx, actor, &from, &into)?;
     Summary::recompute(tx, into.id)?;
+    keep_earliest_times(tx, &from, &into)?;
     super::touch(tx, into.id)?;
 
     tx.execute("UPDATE conversation_merges SET into_id = ? WHERE into_id = ?", (into.id, from.id))?;
-    tx.execute("INSERT INTO conversation_merges VALUES (?, ?)", (from.id, into.id))?;
+    tx.execute(
+        "INSERT INTO conversation_merges VALUES (?, ?, ?, ?)",
+        (from.id, into.id, from.number, &from.text.subject),
+    )?;
     tx.execute("DELETE FROM conversation_tags WHERE conversation_id = ?", [from.id])?;
     tx.execute("DELETE FROM conversations WHERE id = ?", [from.id])?;
     Event::new(EventKind::MergedAway).on(from.id).after(json!({"id": into.id})).record(tx, actor)?;
@@ -76,7 +81,9 @@ fn inherit(tx: &Tx, actor: &Actor, from: &Conversation, into: &Conversation) -> 
         tag::add(tx, actor, into, tag)?;
     }
     priority::set(tx, actor, into, into.priority.max(from.priority))?;
-    if from.status < into.status {
+    let due =
+        |conversation: &Conversation| (conversation.status, conversation.snoozed_until.unwrap_or(Time::MAX));
+    if due(from) < due(into) {
         status::set(tx, actor, into, from.status, from.snoozed_until)?;
     }
     let into = super::find(tx, actor, into.id)?;
@@ -89,6 +96,17 @@ fn inherit(tx: &Tx, actor: &Actor, from: &Conversation, into: &Conversation) -> 
         assign::set(tx, actor, &into, Some(&assignee))?;
     }
     Ok(())
+}
+
+/// It began when the older one did. A reply in one did not answer the other, so the longer wait goes on.
+fn keep_earliest_times(tx: &Tx, from: &Conversation, into: &Conversation) -> Result<usize> {
+    let older = if from.created_at < into.created_at { from } else { into };
+    let waiting_since = from.waiting_since.into_iter().chain(into.waiting_since).min();
+    tx.execute(
+        "UPDATE conversations SET (created_at, day, hour) = (SELECT created_at, day, hour FROM conversations WHERE id = ?),
+           waiting_since = iif(status = 'resolved', NULL, ?) WHERE id = ?",
+        (older.id, waiting_since, into.id),
+    )
 }
 
 /// Where a conversation went, if it was merged into one that the actor can see.

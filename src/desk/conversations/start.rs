@@ -12,6 +12,7 @@ use crate::access::permissions::{Scope, Tier};
 use crate::desk::channels::{self, ChannelKind};
 use crate::desk::contacts;
 use crate::desk::messages::MAX_CONTENT_CHARS;
+use crate::operation::permission::require_scope;
 use crate::operation::{Bucket, Class, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
@@ -54,6 +55,11 @@ struct Started {
 }
 
 fn start(tx: &Tx, actor: &Actor, input: Start) -> Result<Started> {
+    // The new conversation would show who they are, which so far only their contact record does.
+    let sql = "SELECT EXISTS (SELECT 1 FROM conversations WHERE contact_id = ? AND +workspace_id = ?)";
+    if !tx.value::<bool>(sql, (input.contact_id, actor.workspace.id))? {
+        require_scope(actor, Scope::ContactsRead)?;
+    }
     let contact = contacts::find(tx, actor, input.contact_id)?;
     let channel = input.channel_id.map_or_else(|| channels::default(tx, actor, ChannelKind::Email), Ok)?;
     if channels::kind_of(tx, actor, channel)? != ChannelKind::Email {

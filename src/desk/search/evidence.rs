@@ -79,9 +79,10 @@ pub fn gather(
             Ok(texts.try_for_each(|text| examine(place, Some(id), text)))
         })?;
         if in_bodies.is_continue() {
-            let files = "SELECT m.id, a.filename FROM messages m JOIN attachments a ON a.message_id = m.id WHERE m.conversation_id = ?";
-            tx.scan(files, [conversation.id], |row| {
-                Ok(examine(Place::Attachment, row.get(0)?, &row.get::<_, String>(1)?))
+            let names = "SELECT 'attachment', m.id, a.filename FROM messages m JOIN attachments a ON a.message_id = m.id WHERE m.conversation_id = ?1
+                         UNION ALL SELECT 'subject', NULL, subject FROM conversation_merges WHERE into_id = ?1 AND subject IS NOT NULL";
+            tx.scan(names, [conversation.id], |row| {
+                Ok(examine(row.get(0)?, row.get(1)?, &row.get::<_, String>(2)?))
             })
             .map(drop)?;
         }

@@ -140,7 +140,8 @@ fn is_behind(tx: &Tx, reached: &Progress, goal: &Progress) -> Result<bool> {
 fn document(tx: &Tx, id: i64) -> Result<Option<Document>> {
     let found = tx.first(
         "SELECT c.workspace_id, coalesce((SELECT max(created_at) FROM messages WHERE conversation_id = c.id), c.created_at),
-           '#' || c.number, coalesce(c.subject, ''), concat_ws(' ', p.name, p.email)
+           concat_ws(' ', '#' || c.number, (SELECT group_concat('#' || number, ' ') FROM conversation_merges WHERE into_id = c.id)),
+           coalesce(c.subject, ''), concat_ws(' ', p.name, p.email)
          FROM conversations c LEFT JOIN contacts p ON p.id = c.contact_id WHERE c.id = ?",
         [id],
         |row| Ok(Document { id, workspace: row.get(0)?, time: row.get(1)?, label: row.get(2)?, texts: vec![row.get(3)?, row.get(4)?] }),
@@ -148,7 +149,8 @@ fn document(tx: &Tx, id: i64) -> Result<Option<Document>> {
     let Some(mut document) = found else { return Ok(None) };
     document.texts.extend(tx.all(
         "SELECT concat_ws(' ', from_name, from_email, content, quoted_text) FROM messages WHERE conversation_id = ?1
-         UNION ALL SELECT a.filename FROM messages m JOIN attachments a ON a.message_id = m.id WHERE m.conversation_id = ?1",
+         UNION ALL SELECT a.filename FROM messages m JOIN attachments a ON a.message_id = m.id WHERE m.conversation_id = ?1
+         UNION ALL SELECT subject FROM conversation_merges WHERE into_id = ?1 AND subject IS NOT NULL",
         [id],
         |row| row.get(0),
     )?);

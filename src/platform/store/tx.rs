@@ -85,11 +85,16 @@ impl Tx<'_> {
 
     /// Runs one part of a transaction. If it fails, that part alone is undone.
     pub fn attempt<T>(&self, part: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.attempt_keeping(part, |_| true)
+    }
+
+    /// Like `attempt`, but also undone if its outcome is not worth keeping.
+    pub fn attempt_keeping<T>(&self, part: impl FnOnce() -> Result<T>, is_kept: fn(&T) -> bool) -> Result<T> {
         self.execute("SAVEPOINT part", [])?;
         let outcome = part();
         // After an interrupt, SQLite has already rolled everything back.
         if !self.connection.is_autocommit() {
-            if outcome.is_err() {
+            if !outcome.as_ref().is_ok_and(is_kept) {
                 self.execute("ROLLBACK TO part", [])?;
             }
             self.execute("RELEASE part", [])?;
