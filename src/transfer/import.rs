@@ -16,6 +16,7 @@ use crate::desk::conversations::tag::MAX_TAGS;
 use crate::desk::messages::{self, MessageKind, Origin};
 use crate::desk::{channels, tags};
 use crate::platform::Platform;
+use crate::platform::clock::days;
 use crate::platform::error::{Error, Result};
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::{ContactId, MemberId};
@@ -25,8 +26,8 @@ const MAX_LINE_BYTES: u64 = 64 * 1024 * 1024;
 /// Small enough that a running server gets the write lock between batches.
 const BATCH_RECORDS: usize = 500;
 const BATCH_BYTES: usize = 4 * 1024 * 1024;
-/// A file whose first lines all fail is of another kind, and one message says more than a million.
-const MAX_FAILURES_BEFORE_A_SUCCESS: u64 = 20;
+/// A file with no object in its first lines is of another kind, and one message says more than a million.
+const MAX_FAILURES_WITHOUT_AN_OBJECT: u64 = 20;
 const MAX_IGNORED_FIELDS: usize = 30;
 
 #[derive(Default)]
@@ -46,7 +47,7 @@ pub async fn from_jsonl(
     on_failure: impl Fn(u64, &str),
 ) -> anyhow::Result<Report> {
     let (mut report, mut number, mut is_at_end) = (Report::default(), 0, false);
-    let zone = actor.workspace.zone();
+    let (zone, mut has_an_object) = (actor.workspace.zone(), false);
     while !is_at_end {
         let (mut batch, mut bytes, mut line) = (Vec::new(), 0, Vec::new());
         while batch.len() < BATCH_RECORDS && bytes < BATCH_BYTES && !is_at_end {
@@ -59,6 +60,7 @@ pub async fn from_jsonl(
                 MAX_LINE_BYTES >> 20
             );
             let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            has_an_object |= matches!(text, [b'{', .., b'}']);
             if !text.is_empty() {
                 batch.push((number, jsonl::parse(text, &zone, &mut report.ignored_fields)));
             }
@@ -78,9 +80,8 @@ pub async fn from_jsonl(
                     on_failure(*number, &reason);
                 }
             }
-            let has_succeeded = report.conversations + report.already_there > 0;
             ensure!(
-                has_succeeded || report.failed < MAX_FAILURES_BEFORE_A_SUCCESS || !is_hopeless(&batch),
+                has_an_object || report.failed < MAX_FAILURES_WITHOUT_AN_OBJECT,
                 "this is not JSON Lines in UTF-8, with one conversation on each line"
             );
         }
@@ -89,10 +90,6 @@ pub async fn from_jsonl(
 }
 
 type Batch = [(u64, Result<Record, String>)];
-
-fn is_hopeless(batch: &Batch) -> bool {
-    batch.iter().all(|(_, record)| record.is_err())
-}
 
 /// For each record: how many messages it added, none if it was there already, or why it was refused.
 fn store_batch(tx: &Tx, actor: &Actor, batch: &Batch) -> Result<Vec<Result<Option<u64>, String>>> {
@@ -143,6 +140,13 @@ fn store(
             .last()
             .map_or(record.created_at, |last| last.at.max(record.created_at)),
     };
+    // Every later message would sort before it. A day allows for a wrong time zone.
+    if new.last_activity_at > tx.now + days(1) {
+        return Err(Error::invalid(
+            "created_at",
+            format!("`created_at` is in the future: {}.", new.last_activity_at),
+        ));
+    }
     let (id, mut summary) = (start::insert(tx, actor, &new)?, Summary::default());
     for message in &record.messages {
         let said = Said { kind: message.kind, automatic: None, at: message.at, content: &message.body };

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use jiff::tz::TimeZone;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::desk::channels::ChannelKind;
 use crate::desk::conversations::priority::Priority;
@@ -15,7 +16,7 @@ use crate::platform::secret::{Hash, sha256};
 use crate::platform::text::{is_email, one_line};
 
 pub struct Record {
-    /// The same however the line is spaced or its fields are ordered.
+    /// Of all its fields, ignored ones too. The same however they are spaced or ordered.
     pub hash: Hash,
     pub subject: Option<String>,
     pub status: Status,
@@ -37,7 +38,7 @@ pub struct RecordMessage {
     pub at: Time,
 }
 
-#[derive(Deserialize, serde::Serialize)]
+#[derive(Deserialize)]
 struct Line {
     subject: Option<String>,
     status: Option<String>,
@@ -50,35 +51,29 @@ struct Line {
     messages: Vec<LineMessage>,
 }
 
-#[derive(Default, Deserialize, serde::Serialize)]
+#[derive(Default, Deserialize)]
 struct LineContact {
     name: Option<String>,
     email: Option<String>,
 }
 
-#[derive(Deserialize, serde::Serialize)]
+#[derive(Deserialize)]
 struct LineMessage {
     direction: String,
     author: Option<String>,
-    body: String,
+    body: Option<String>,
     created_at: String,
 }
 
 /// The names of fields that have no place here are added to `ignored`.
 pub fn parse(text: &[u8], zone: &TimeZone, ignored: &mut BTreeSet<String>) -> Result<Record, String> {
-    let mut json = serde_json::Deserializer::from_slice(text);
-    let note = |path: serde_ignored::Path| {
+    let object = object(text)?;
+    let hash = sha256(object.to_string().as_bytes());
+    let mut note = |path: serde_ignored::Path| {
         ignored.insert(one_line(path.to_string().rsplit('.').next().unwrap_or_default(), 40));
     };
-    let line: Line = serde_ignored::deserialize(&mut json, note)
-        .and_then(|line| json.end().map(|()| line))
-        .map_err(|error| {
-        format!(
-            "it is not one conversation as a JSON object: {}",
-            one_line(&error.to_string().replace("line 1 ", ""), 200)
-        )
-    })?;
-    let hash = sha256(&serde_json::to_vec(&line).map_err(|error| error.to_string())?);
+    let line: Line = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(object, &mut note))
+        .map_err(|error| one_line(&error.to_string(), 200))?;
     let messages = line.messages.into_iter().map(|message| {
         let kind = match &*message.direction.trim().to_lowercase() {
             "in" => MessageKind::Incoming,
@@ -87,7 +82,12 @@ pub fn parse(text: &[u8], zone: &TimeZone, ignored: &mut BTreeSet<String>) -> Re
             _ => return Err(wrong("direction", &message.direction, "expected in, out or note")),
         };
         let author = address("author", message.author.filter(|_| kind != MessageKind::Incoming))?;
-        Ok(RecordMessage { kind, author, body: message.body, at: time(&message.created_at, zone)? })
+        Ok(RecordMessage {
+            kind,
+            author,
+            body: message.body.unwrap_or_default(),
+            at: time(&message.created_at, zone)?,
+        })
     });
     let mut messages = messages.collect::<Result<Vec<_>, String>>()?;
     messages.sort_by_key(|message| message.at);
@@ -105,6 +105,18 @@ pub fn parse(text: &[u8], zone: &TimeZone, ignored: &mut BTreeSet<String>) -> Re
         created_at: time(&line.created_at, zone)?,
         messages,
     })
+}
+
+fn object(text: &[u8]) -> Result<Value, String> {
+    let text = str::from_utf8(text).map_err(|_| "it is not UTF-8; save the file in that encoding")?;
+    let refusal = |cause: &str| format!("it is not one conversation as a JSON object: {cause}");
+    let mut value: Value =
+        serde_json::from_str(text).map_err(|error| refusal(&error.to_string().replace("line 1 ", "")))?;
+    if !value.is_object() {
+        return Err(refusal("write one on each line, with no array around them"));
+    }
+    value.sort_all_objects();
+    Ok(value)
 }
 
 fn given(text: Option<String>) -> Option<String> {

@@ -21,13 +21,9 @@ fn an_import_keeps_what_the_file_says_and_adds_nothing_twice() {
     installation.write("desk.jsonl", format!("{}\n", record()));
     assert_has(installation.ok("import jsonl desk.jsonl", ""), "Imported 1 conversations with 3 messages");
     let mut respelled = record();
-    respelled["color"] = "red".into();
     respelled.sort_all_objects();
     installation.write("again.jsonl", format!("\u{feff}\r\n{}  \r\n\r\n", respelled));
-    assert_has(
-        installation.ok("import jsonl again.jsonl", ""),
-        "0 messages; 1 were there already.\nThese fields were left out: color.",
-    );
+    assert_has(installation.ok("import jsonl again.jsonl", ""), "0 messages; 1 were there already.");
 
     let found =
         installation.json("call search_conversations {\"query\":\"sorry\"}", "")["conversations"][0].take();
@@ -70,6 +66,9 @@ fn a_bad_line_is_reported_by_number_leaves_nothing_behind_and_stops_no_other() {
         ),
         (with("/messages/0/direction", json!("private")), "line 4: `direction`"),
         (with("/tags", json!(["x".repeat(65)])), "line 5: A tag's name"),
+        (with("/messages/0/created_at", json!("2962-05-01")), "line 6: `created_at` is in the future"),
+        (with("/messages/1/body", json!(7)), "line 7: messages[1].body"),
+        (json!([record()]).to_string(), "no array around them"),
     ];
     installation.write(
         "desk.jsonl",
@@ -83,6 +82,30 @@ fn a_bad_line_is_reported_by_number_leaves_nothing_behind_and_stops_no_other() {
 
     installation.write("pretty.json", format!("{:#}", json!([record()])));
     assert_has(installation.run("import jsonl pretty.json", "").stderr, "this is not JSON Lines");
+    installation.write("wide.jsonl", [0xff, 0xfe, b'{', 0, b'}', 0]);
+    assert_has(installation.run("import jsonl wide.jsonl", "").stderr, "line 1: it is not UTF-8");
+    installation.write(
+        "late.jsonl",
+        format!("{}\n", with("/status", json!("closed"))).repeat(600) + &with("/subject", json!("Late")),
+    );
+    assert_has(installation.run("import jsonl late.jsonl", "").stdout, "Imported 1 conversations");
+}
+
+#[test]
+fn lines_that_differ_only_in_a_field_that_is_left_out_are_both_imported() {
+    let installation = Installation::with_workspace();
+    let line = |id: u8| {
+        let mut record = record();
+        record["id"] = id.into();
+        record["messages"][0]["body"] = Value::Null;
+        format!("{record}\n")
+    };
+    installation.write("desk.jsonl", line(1) + &line(2));
+    let report = installation.ok("import jsonl desk.jsonl", "");
+    assert_has(
+        report,
+        "2 conversations with 6 messages; 0 were there already.\nThese fields were left out: id.",
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -26,7 +26,12 @@ async fn words_are_found_in_any_form_and_script_and_each_hit_shows_why() {
             &["48213", "ord48213", "#48213", "ORD-482*", "Jo.Bloggs@mail.example"],
             &["48214", "ORD-4821", "jo@mail.example"],
         ),
-        ("我的订单还没有到达", &["订单", "没有到", "单"], &["单订"]),
+        (
+            "O'Brien has a 27\" monitor, broken",
+            &["27\" broken monitor", "O’Brien’s monitor's"],
+            &["\"monitor's\""],
+        ),
+        ("我的订单还没有到达", &["订单", "没有到", "单", "订单？到达"], &["单订"]),
         ("注文したバッグが届きません", &["バッグ", "届き", "ﾊﾞｯｸﾞ"], &["バック"]),
         ("Где мой ЗАКАЗ?", &["заказ"], &[]),
     ] {
@@ -90,8 +95,9 @@ async fn every_part_of_a_conversation_is_searched_as_soon_as_it_is_written() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_typo_gets_a_second_try_only_if_the_word_is_nowhere() {
     let desk = Desk::start().await;
-    let (warranty, tent) = (saying(&desk, "The warranty on my tent").await, saying(&desk, "I sent it").await);
-    for query in ["waranty", "warrnaty tent", "warr"] {
+    let (warranty, tent) =
+        (saying(&desk, "The warranty on my double-charged tent").await, saying(&desk, "I sent it").await);
+    for query in ["waranty", "warrnaty tent", "warr", "double-charges"] {
         let found = desk.call("search_conversations", json!({"query": query})).await;
         assert_eq!(
             (each(&found["conversations"], "/id"), &found["approximate"]),
@@ -224,4 +230,24 @@ async fn a_missing_or_damaged_index_is_rebuilt_and_reindex_works_beside_the_serv
     }
     deliver();
     assert_eq!(count(installation.json("call search_conversations {\"query\":\"parcel\"}", "")), 9);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_index_that_is_lost_or_overwritten_under_a_running_server_fails_no_search() {
+    let desk = Desk::start().await;
+    let (folder, search) = (desk.platform.config.data_dir.join("search"), json!({"query": "walrus"}));
+    let first = saying(&desk, "A walrus").await;
+    assert_eq!(ids(&desk, search.clone()).await, json!([first]));
+
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.extension().is_some_and(|it| it == "term")) {
+        let mut file = std::fs::File::options().write(true).open(path).unwrap();
+        let half = vec![0xff; file.metadata().unwrap().len() as usize / 2];
+        std::io::Write::write_all(&mut file, &half).unwrap();
+    }
+    assert_eq!(ids(&desk, search.clone()).await, json!([first]));
+
+    std::fs::remove_dir_all(&folder).unwrap();
+    let second = saying(&desk, "Another walrus").await;
+    assert_eq!(ids(&desk, search).await, json!([second, first]));
 }

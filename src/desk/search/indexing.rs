@@ -36,11 +36,14 @@ pub async fn with_snapshot<T>(
         }
         _ => Ok(None),
     };
-    if let Some(found) = platform.store.read(if_current).await? {
-        return Ok((found, true));
-    }
+    let is_suspect = match platform.store.read(if_current).await {
+        Ok(Some(found)) => return Ok((found, true)),
+        Ok(None) => false,
+        Err(error) if error.code == Code::Internal => true,
+        Err(error) => return Err(error),
+    };
     // A task of its own, so that a search that stops waiting does not abandon a rebuild.
-    let waited = tokio::time::timeout(PATIENCE, tokio::spawn(catch_up(platform.clone(), |_| {}))).await;
+    let waited = tokio::time::timeout(PATIENCE, tokio::spawn(mend(platform.clone(), is_suspect))).await;
     let is_current = waited
         .ok()
         .map(|ended| ended.map_err(Error::internal)?.map_err(Error::internal))
@@ -58,6 +61,17 @@ pub async fn with_snapshot<T>(
         )
     })?;
     Ok((platform.store.read(|tx| search(tx, &snapshot)).await?, is_current))
+}
+
+/// Catches up. After a failure, of a search or of this, the index is examined anew and rebuilt if it is damaged.
+async fn mend(platform: Arc<Platform>, is_suspect: bool) -> anyhow::Result<()> {
+    if !is_suspect && catch_up(platform.clone(), |_| {}).await.is_ok() {
+        return Ok(());
+    }
+    let mut keeper = platform.search.keeper.lock().await;
+    block_in_place(|| keeper.forget(&platform.search));
+    drop(keeper);
+    catch_up(platform, |_| {}).await
 }
 
 /// Has whichever process keeps the index build it anew. Searches use the old one meanwhile.

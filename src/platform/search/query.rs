@@ -11,6 +11,8 @@ use tantivy::schema::{Field, IndexRecordOption};
 use super::schema::{STEMS, WORDS};
 use super::words::{Word, stem, words};
 
+const QUOTES: [char; 8] = ['"', '“', '”', '„', '«', '»', '「', '」'];
+const SEPARATORS: [char; 8] = [',', '，', '、', '。', '？', '！', '；', '：'];
 const MIN_LETTERS_FOR_A_TYPO: usize = 4;
 const MIN_LETTERS_FOR_TWO_TYPOS: usize = 8;
 const MAX_PREFIX_EXPANSIONS: u32 = 10_000;
@@ -20,8 +22,8 @@ pub struct Query(pub(super) Vec<Clause>);
 pub(super) enum Clause {
     /// Any form of a word.
     Word { written: String, stem: String },
-    /// These words as written and in a row, the last of them perhaps only begun.
-    Phrase { words: Vec<String>, is_prefix: bool },
+    /// These words as written and in a row, the last of them perhaps only begun. A compound is joined by hyphens.
+    Phrase { words: Vec<String>, is_prefix: bool, is_compound: bool },
     /// A record's label such as `#1042`, or those digits in its text.
     Label(String),
     /// A word with a typo or two, or only its start.
@@ -31,10 +33,11 @@ pub(super) enum Clause {
 impl Query {
     /// Quotes make a phrase, and so does punctuation inside a word, as in an address. A final `*` makes a prefix.
     pub fn parse(text: &str) -> Self {
-        let parts = text.split(['"', '“', '”', '„', '«', '»', '「', '」']);
-        let clauses = parts.enumerate().flat_map(|(index, part)| {
-            let is_quoted = index % 2 == 1;
-            part.split(move |c: char| !is_quoted && (c.is_whitespace() || matches!(c, ',' | '，' | '、')))
+        let last = text.matches(QUOTES).count();
+        let clauses = text.split(QUOTES).enumerate().flat_map(|(index, part)| {
+            // A quote that nothing closes is only punctuation, as in 27".
+            let is_quoted = index % 2 == 1 && index < last;
+            part.split(move |c: char| !is_quoted && (c.is_whitespace() || SEPARATORS.contains(&c)))
                 .filter_map(move |chunk| Clause::parse(chunk.trim(), is_quoted))
         });
         Self(clauses.collect())
@@ -65,10 +68,14 @@ impl Query {
 
 impl Clause {
     fn parse(chunk: &str, is_quoted: bool) -> Option<Self> {
+        let owner = ["'s", "’s"].iter().find_map(|ending| chunk.strip_suffix(ending));
+        let chunk = owner.filter(|_| !is_quoted).unwrap_or(chunk);
         let mut words: Vec<_> = words(chunk).map(|word| word.folded().into_owned()).collect();
         let is_prefix = chunk.ends_with('*');
         if words.len() != 1 || is_quoted || is_prefix {
-            return (!words.is_empty()).then_some(Self::Phrase { words, is_prefix });
+            let is_compound =
+                !is_quoted && chunk.contains('-') && chunk.chars().all(|c| c == '-' || c.is_alphabetic());
+            return (!words.is_empty()).then_some(Self::Phrase { words, is_prefix, is_compound });
         }
         let written = words.pop()?;
         let is_label = chunk.starts_with('#') && written.bytes().all(|byte| byte.is_ascii_digit());
@@ -77,9 +84,19 @@ impl Clause {
 
     /// A second try at a word. A number is never guessed at: one digit off is another order.
     pub(super) fn loosened(&self) -> Option<Self> {
-        let Self::Word { written, .. } = self else { return None };
-        let letters = written.chars().filter(|c| c.is_alphabetic()).count();
-        (letters >= MIN_LETTERS_FOR_A_TYPO).then(|| Self::Near(written.clone()))
+        match self {
+            Self::Word { written, .. } => {
+                let letters = written.chars().filter(|c| c.is_alphabetic()).count();
+                (letters >= MIN_LETTERS_FOR_A_TYPO).then(|| Self::Near(written.clone()))
+            }
+            Self::Phrase { words, is_compound: true, .. } => {
+                let (last, before) = words.split_last()?;
+                let root =
+                    last.chars().zip(stem(last).chars()).map_while(|(a, b)| (a == b).then_some(a)).collect();
+                Some(Self::Phrase { words: [before, &[root]].concat(), is_prefix: true, is_compound: false })
+            }
+            _ => None,
+        }
     }
 
     /// With `is_ranked`, also counts how often a word is written, which stems do not record.
@@ -99,7 +116,7 @@ impl Clause {
                 Box::new(FuzzyTermQuery::new(written(word), typos(word), true)),
                 begun(word),
             ])),
-            Self::Phrase { words, is_prefix } => match (words.as_slice(), is_prefix) {
+            Self::Phrase { words, is_prefix, .. } => match (words.as_slice(), is_prefix) {
                 ([word], false) => term(WORDS, word),
                 ([word], true) => begun(word),
                 (_, false) => Box::new(PhraseQuery::new(words.iter().map(written).collect())),
@@ -125,7 +142,7 @@ impl Clause {
             Self::Near(near) => {
                 folded.starts_with(near) || strsim::osa_distance(folded, near) <= typos(near).into()
             }
-            Self::Phrase { words: wanted, is_prefix } if folded.starts_with(&wanted[0]) => {
+            Self::Phrase { words: wanted, is_prefix, .. } if folded.starts_with(&wanted[0]) => {
                 let (mut found, mut end) = (words(&text[word.start..]), 0);
                 for (index, wanted_word) in wanted.iter().enumerate() {
                     let is_open = *is_prefix && index + 1 == wanted.len();
