@@ -13,7 +13,7 @@ use crate::access::Actor;
 use crate::platform::Platform;
 use crate::platform::error::{Code, Error, Failure, Result};
 use crate::platform::events::{Cursor, Event, EventKind};
-use crate::platform::secret::{Hash, Secret, request_id, sha256};
+use crate::platform::secret::{Hash, Secret, hash_json, request_id};
 use crate::platform::store::Tx;
 use crate::platform::text::{nearest, one_line};
 
@@ -165,9 +165,7 @@ fn take_text(input: &mut Value, name: &str) -> Option<String> {
 
 impl Intent<'_> {
     pub fn input_hash(&self) -> Hash {
-        let mut canonical = self.input.clone();
-        canonical.sort_all_objects();
-        sha256(canonical.to_string().as_bytes())
+        hash_json(&mut self.input.clone())
     }
 }
 

@@ -48,3 +48,9 @@ pub fn sha256(bytes: &[u8]) -> Hash {
     hash.copy_from_slice(digest(&SHA256, bytes).as_ref());
     hash
 }
+
+/// Sorts the fields first, so that their order and spacing make no difference.
+pub fn hash_json(value: &mut serde_json::Value) -> Hash {
+    value.sort_all_objects();
+    sha256(value.to_string().as_bytes())
+}

@@ -58,3 +58,8 @@ pub fn is_email(text: &str) -> bool {
     };
     text.len() <= 254 && text.split_once('@').is_some_and(|(local, domain)| plain(local) && plain(domain))
 }
+
+/// An optional text without the space around it. A blank one counts as not given.
+pub fn filled(text: Option<&str>) -> Option<&str> {
+    text.map(str::trim).filter(|text| !text.is_empty())
+}

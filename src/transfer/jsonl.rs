@@ -12,8 +12,8 @@ use crate::desk::conversations::priority::Priority;
 use crate::desk::conversations::status::Status;
 use crate::desk::messages::MessageKind;
 use crate::platform::clock::Time;
-use crate::platform::secret::{Hash, sha256};
-use crate::platform::text::{is_email, one_line};
+use crate::platform::secret::{Hash, hash_json};
+use crate::platform::text::{filled, is_email, one_line};
 
 pub struct Record {
     /// Of all its fields, ignored ones too. The same however they are spaced or ordered.
@@ -67,8 +67,8 @@ struct LineMessage {
 
 /// The names of fields that have no place here are added to `ignored`.
 pub fn parse(text: &[u8], zone: &TimeZone, ignored: &mut BTreeSet<String>) -> Result<Record, String> {
-    let object = object(text)?;
-    let hash = sha256(object.to_string().as_bytes());
+    let mut object = object(text)?;
+    let hash = hash_json(&mut object);
     let mut note = |path: serde_ignored::Path| {
         ignored.insert(one_line(path.to_string().rsplit('.').next().unwrap_or_default(), 40));
     };
@@ -100,7 +100,7 @@ pub fn parse(text: &[u8], zone: &TimeZone, ignored: &mut BTreeSet<String>) -> Re
         channel: word("channel", line.channel)?.unwrap_or(ChannelKind::Email),
         assignee: address("assignee", line.assignee)?,
         tags: line.tags.unwrap_or_default(),
-        contact_name: given(contact.name).map(|name| one_line(&name, 200)),
+        contact_name: filled(contact.name.as_deref()).map(|name| one_line(name, 200)),
         contact_email: address("contact.email", contact.email)?,
         created_at: time(&line.created_at, zone)?,
         messages,
@@ -110,32 +110,27 @@ pub fn parse(text: &[u8], zone: &TimeZone, ignored: &mut BTreeSet<String>) -> Re
 fn object(text: &[u8]) -> Result<Value, String> {
     let text = str::from_utf8(text).map_err(|_| "it is not UTF-8; save the file in that encoding")?;
     let refusal = |cause: &str| format!("it is not one conversation as a JSON object: {cause}");
-    let mut value: Value =
+    let value: Value =
         serde_json::from_str(text).map_err(|error| refusal(&error.to_string().replace("line 1 ", "")))?;
     if !value.is_object() {
         return Err(refusal("write one on each line, with no array around them"));
     }
-    value.sort_all_objects();
     Ok(value)
 }
 
-fn given(text: Option<String>) -> Option<String> {
-    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
-}
-
 fn word<T: FromStr<Err = String>>(field: &str, text: Option<String>) -> Result<Option<T>, String> {
-    given(text)
-        .map(|text| text.to_lowercase().parse().map_err(|expected: String| wrong(field, &text, &expected)))
+    filled(text.as_deref())
+        .map(|text| text.to_lowercase().parse().map_err(|expected: String| wrong(field, text, &expected)))
         .transpose()
 }
 
 fn address(field: &str, text: Option<String>) -> Result<Option<String>, String> {
-    given(text)
+    filled(text.as_deref())
         .map(|text| {
-            if is_email(&text) {
+            if is_email(text) {
                 Ok(text.to_lowercase())
             } else {
-                Err(wrong(field, &text, "expected an email address"))
+                Err(wrong(field, text, "expected an email address"))
             }
         })
         .transpose()

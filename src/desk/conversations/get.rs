@@ -13,6 +13,7 @@ use crate::platform::clock::Time;
 use crate::platform::error::{Error, Result};
 use crate::platform::id::{ConversationId, MessageId};
 use crate::platform::store::Tx;
+use crate::platform::text::filled;
 use crate::platform::words::words;
 
 const CONCISE_TEXT_BYTES: usize = 1_000;
@@ -93,7 +94,7 @@ fn get(tx: &Tx, actor: &Actor, input: GetConversation) -> Result<Thread> {
 }
 
 fn position(tx: &Tx, actor: &Actor, input: &GetConversation) -> Result<Position> {
-    let Some(before) = input.before.as_deref().map(str::trim).filter(|text| !text.is_empty()) else {
+    let Some(before) = filled(input.before.as_deref()) else {
         return Ok(Position::END);
     };
     if let Some(id) = MessageId::parse(before) {

@@ -10,6 +10,7 @@ use crate::access::Actor;
 use crate::platform::clock::{Day, Time};
 use crate::platform::error::{Error, Result};
 use crate::platform::store::Tx;
+use crate::platform::text::filled;
 use crate::platform::words::words;
 
 words! {
@@ -51,8 +52,7 @@ pub struct Period {
 impl PeriodInput {
     pub fn resolve(&self, tx: &Tx, actor: &Actor) -> Result<Period> {
         let (zone, today) = (actor.workspace.zone(), tx.now.day(&actor.workspace.zone()).0);
-        let [from, to] =
-            [&self.from, &self.to].map(|text| text.as_deref().map(str::trim).filter(|text| !text.is_empty()));
+        let [from, to] = [&self.from, &self.to].map(|text| filled(text.as_deref()));
         let (period, first, last) = match (self.period, from, to) {
             (named, None, None) => {
                 let named = named.unwrap_or(NamedPeriod::ThisWeek);

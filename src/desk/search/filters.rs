@@ -17,6 +17,7 @@ use crate::platform::error::{Error, Result};
 use crate::platform::search::query::Query;
 use crate::platform::search::{Hit, Order, Snapshot};
 use crate::platform::store::Tx;
+use crate::platform::text::filled;
 
 /// After this many hits have failed the filters, few must pass them, and it is cheaper to list those.
 const MAX_SINGLE_REJECTIONS: usize = 2_000;
@@ -123,7 +124,7 @@ impl Filters {
 }
 
 fn bound(actor: &Actor, field: &str, text: &Option<String>) -> Result<Option<Time>> {
-    let Some(text) = text.as_deref().map(str::trim).filter(|text| !text.is_empty()) else { return Ok(None) };
+    let Some(text) = filled(text.as_deref()) else { return Ok(None) };
     let zone = actor.workspace.zone();
     let time = Time::parse(text, &zone)
         .ok_or_else(|| Error::invalid(field, format!("`{field}` must be an ISO 8601 date or time.")))?;

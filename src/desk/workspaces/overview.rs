@@ -10,6 +10,7 @@ use crate::platform::clock::Time;
 use crate::platform::error::Result;
 use crate::platform::id::WorkspaceId;
 use crate::platform::store::Tx;
+use crate::platform::text::filled;
 
 pub fn get_organization_settings() -> Operation {
     Operation::new("get_organization_settings", Class::Read, settings)
@@ -78,7 +79,7 @@ struct Named {
 }
 
 fn list(tx: &Tx, actor: &Actor, input: ListWorkspaces) -> Result<Workspaces> {
-    let wanted = input.organization.map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty());
+    let wanted = filled(input.organization.as_deref()).map(str::to_lowercase);
     let mut workspaces = Vec::new();
     for (place, name) in members::places(tx, actor.member()?)? {
         let organization = organization_of(tx, place.workspace)?;
