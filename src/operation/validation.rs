@@ -7,14 +7,14 @@ use serde_json::{Map, Value};
 
 use super::MAX_INPUT_BYTES;
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::text::{nearest, one_line};
+use crate::platform::text::{nearest, one_line, without_bom};
 
 /// Reads an input as a caller sent it. Nothing at all is an input with no fields.
 pub fn parse_input(bytes: &[u8]) -> Result<Value> {
     if bytes.len() > MAX_INPUT_BYTES {
         return Err(too_large());
     }
-    match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end() {
+    match without_bom(bytes).trim_ascii_end() {
         [] => Ok(Value::Null),
         json => {
             serde_json::from_slice(json).map_err(|error| refusal("", &format!("is not valid JSON: {error}")))

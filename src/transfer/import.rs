@@ -21,6 +21,7 @@ use crate::platform::error::{Error, Result};
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::{ContactId, MemberId};
 use crate::platform::store::Tx;
+use crate::platform::text::without_bom;
 
 const MAX_LINE_BYTES: u64 = 64 * 1024 * 1024;
 /// Small enough that a running server gets the write lock between batches.
@@ -59,7 +60,7 @@ pub async fn from_jsonl(
                 "line {number} is longer than {} MB",
                 MAX_LINE_BYTES >> 20
             );
-            let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            let text = without_bom(&line).trim_ascii();
             has_an_object |= matches!(text, [b'{', .., b'}']);
             if !text.is_empty() {
                 batch.push((number, jsonl::parse(text, &zone, &mut report.ignored_fields)));

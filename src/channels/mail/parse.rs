@@ -8,7 +8,7 @@ use super::{automatic, quotes};
 use crate::desk::conversations::start::MAX_SUBJECT_CHARS;
 use crate::desk::messages::Automatic;
 use crate::platform::secret::{Hash, sha256};
-use crate::platform::text::one_line;
+use crate::platform::text::{one_line, without_bom};
 
 const MAX_TEXT_BYTES: usize = 512 * 1024;
 const MAX_REFERENCES: usize = 100;
@@ -67,7 +67,7 @@ pub fn parse(raw: &[u8]) -> Result<Mail, String> {
 
 fn structure(raw: &[u8]) -> Result<Part<'_>, String> {
     // An editor may have put a byte order mark or blank lines before a saved mail.
-    let raw = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw).trim_ascii_start();
+    let raw = without_bom(raw).trim_ascii_start();
     if raw.is_empty() {
         return Err("The mail is empty.".to_owned());
     }
