@@ -2,6 +2,7 @@
 
 mod addresses;
 mod automatic;
+mod body;
 mod encodings;
 mod headers;
 mod html_text;

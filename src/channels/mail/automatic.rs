@@ -1,13 +1,14 @@
 //! Telling machines from people. When in doubt it is a person, whose mail must get attention.
 
 use super::addresses::Mailbox;
+use super::body::Body;
 use super::headers::Headers;
 use super::mime::Part;
 use crate::desk::messages::Automatic;
 
 const MAX_PERSONAL_RECIPIENTS: usize = 10;
 
-pub fn detect(mail: &Part, from: Option<&Mailbox>) -> Option<Automatic> {
+pub fn detect(mail: &Part, from: Option<&Mailbox>, _body: &Body) -> Option<Automatic> {
     let headers = &mail.headers;
     let report = mail.content_type.params.get("report-type").map(|kind| kind.to_lowercase());
     let is_bounce =

@@ -52,7 +52,7 @@ pub async fn deliver(platform: &Platform, actor: &Actor, raw: &[u8]) -> Result<D
         Err(reason) => return store.write(|tx| record_failure(tx, actor, Some(&original), reason)).await,
     };
     let attachments = block_in_place(|| {
-        let staged = mail.files.iter().map(|file| {
+        let staged = mail.body.files.iter().map(|file| {
             let (filename, content_type) = (file.name.as_deref(), &*file.content_type);
             Ok(NewAttachment { filename, content_type, file: files.stage(&file.content)? })
         });
@@ -131,11 +131,11 @@ fn file_away(
         member: None,
         from_email: mail.from.as_ref().map(|from| &*from.address),
         from_name: mail.from.as_ref().and_then(|from| from.name.as_deref()),
-        quoted_text: mail.quoted_text.as_deref(),
+        quoted_text: mail.body.quoted_text.as_deref(),
         original: Some(original),
     };
     let incoming =
-        receive::Incoming { origin, content: &mail.content, automatic: mail.automatic, attachments };
+        receive::Incoming { origin, content: &mail.body.content, automatic: mail.automatic, attachments };
     let outcome = if conversation.status == Status::Spam { Outcome::Spam } else { Outcome::Stored };
     Ok((outcome, (conversation.id, receive::add(tx, actor, &conversation, &incoming)?)))
 }

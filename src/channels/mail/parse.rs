@@ -1,16 +1,15 @@
 //! From raw bytes to a `Mail`, or to the reason in plain words why they are none.
 
 use super::addresses::{self, Mailbox};
+use super::automatic;
+use super::body::{self, Body};
 use super::headers::Headers;
 use super::mime::{self, Part};
-use super::parts::{self, File};
-use super::{automatic, quotes};
 use crate::desk::conversations::start::MAX_SUBJECT_CHARS;
 use crate::desk::messages::Automatic;
 use crate::platform::secret::{Hash, sha256};
 use crate::platform::text::{one_line, without_bom};
 
-const MAX_TEXT_BYTES: usize = 512 * 1024;
 const MAX_REFERENCES: usize = 100;
 const MAX_ID_BYTES: usize = 998;
 
@@ -25,9 +24,7 @@ pub struct Mail {
     pub customer: Option<Mailbox>,
     pub recipients: Vec<Mailbox>,
     pub subject: Option<String>,
-    pub content: String,
-    pub quoted_text: Option<String>,
-    pub files: Vec<File>,
+    pub body: Body,
     pub automatic: Option<Automatic>,
     pub is_bulk: bool,
 }
@@ -44,24 +41,20 @@ pub fn parse(raw: &[u8]) -> Result<Mail, String> {
     let references =
         ["In-Reply-To", "References"].into_iter().flat_map(|name| ids(&headers.text(name)).into_iter().rev());
     let subject = one_line(&headers.text("Subject"), MAX_SUBJECT_CHARS);
-    let (text, mut files) = parts::text_and_files(&parsed);
+    let body = body::read(&parsed, &subject);
     let fingerprint = if id.is_some() { fingerprint(&parsed) } else { sha256(raw) };
-    let text = within_limit(text, &mut files);
-    let (content, quoted_text) = quotes::fold(&subject, &text);
     let customer = customer(headers, from.as_ref(), &recipients);
     Ok(Mail {
         fingerprint,
         id,
         references: references.take(MAX_REFERENCES).collect(),
-        automatic: automatic::detect(&parsed, from.as_ref()),
+        automatic: automatic::detect(&parsed, from.as_ref(), &body),
         is_bulk: automatic::is_bulk(headers, customer.as_ref(), &recipients),
-        content: content.to_owned(),
-        quoted_text: quoted_text.map(str::to_owned),
         subject: (!subject.is_empty()).then_some(subject),
         from,
         customer,
         recipients,
-        files,
+        body,
     })
 }
 
@@ -116,19 +109,4 @@ fn customer(headers: &Headers, from: Option<&Mailbox>, recipients: &[Mailbox]) -
     let reply_to =
         addresses::in_field(headers, "Reply-To").into_iter().find(|mailbox| !is_recipient(mailbox));
     reply_to.filter(|_| from.is_none_or(is_a_relay)).or(from.cloned())
-}
-
-/// A text too long to be a message is shown in part, and kept whole as a file.
-fn within_limit(text: String, files: &mut Vec<File>) -> String {
-    if text.len() <= MAX_TEXT_BYTES {
-        return text;
-    }
-    let shown =
-        format!("{}\n\n[The rest is in message.txt.]", &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
-    files.push(File {
-        name: Some("message.txt".to_owned()),
-        content_type: "text/plain".to_owned(),
-        content: text.into(),
-    });
-    shown
 }

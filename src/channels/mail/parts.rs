@@ -14,6 +14,8 @@ const COMPARED_BYTES: usize = 100_000;
 pub struct File {
     pub name: Option<String>,
     pub content_type: String,
+    /// Without its angle brackets. The HTML refers to an inline image by it.
+    pub content_id: Option<String>,
     pub content: Vec<u8>,
 }
 
@@ -85,7 +87,12 @@ fn leaf(part: &Part, files: &mut Vec<File>) -> String {
     let text = if is_shown { read_text(part, content_type, &content) } else { String::new() };
     if name.is_some() || (!is_shown && !content.is_empty()) {
         let name = name.or_else(|| name_of_enclosed_mail(content_type, &content));
-        files.push(File { name, content_type: content_type.to_owned(), content: content.into_owned() });
+        files.push(File {
+            name,
+            content_type: content_type.to_owned(),
+            content_id: None,
+            content: content.into_owned(),
+        });
     }
     text
 }
