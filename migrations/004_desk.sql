@@ -2,9 +2,29 @@ CREATE TABLE channels (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   workspace_id INTEGER NOT NULL REFERENCES workspaces,
   kind TEXT NOT NULL,
+  name TEXT,
+  address TEXT, -- what its messages are from
+  is_connected INTEGER NOT NULL DEFAULT FALSE,
+  can_send INTEGER NOT NULL DEFAULT FALSE,
+  last_received_at INTEGER,
   created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX channels_by_workspace ON channels (workspace_id, kind);
+
+-- Every address that leads to a channel, in lower case.
+CREATE TABLE channel_addresses (
+  address TEXT PRIMARY KEY,
+  channel_id INTEGER NOT NULL REFERENCES channels
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE channel_problems (
+  channel_id INTEGER NOT NULL REFERENCES channels,
+  direction TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  detail TEXT,
+  since INTEGER NOT NULL,
+  PRIMARY KEY (channel_id, direction)
+) STRICT, WITHOUT ROWID;
 
 -- A day is YYYYMMDD in the workspace's time zone, and like an hour is stored for the tallies.
 CREATE TABLE contacts (
@@ -12,6 +32,7 @@ CREATE TABLE contacts (
   workspace_id INTEGER NOT NULL REFERENCES workspaces,
   kind TEXT NOT NULL,
   is_blocked INTEGER NOT NULL,
+  is_rescued INTEGER NOT NULL DEFAULT FALSE, -- from Spam, so a provider's verdict no longer counts
   created_at INTEGER NOT NULL,
   updated_at INTEGER NOT NULL,
   last_activity_at INTEGER,
@@ -65,6 +86,7 @@ CREATE TABLE conversations (
   day INTEGER NOT NULL,
   hour INTEGER NOT NULL,
   resolved_day INTEGER,
+  has_failed_to_send INTEGER NOT NULL DEFAULT FALSE,
   subject TEXT,
   preview TEXT, -- the start of the customer's newest message
   UNIQUE (workspace_id, number)
@@ -73,6 +95,7 @@ CREATE INDEX conversations_by_activity ON conversations (workspace_id, last_acti
 CREATE INDEX conversations_by_status ON conversations (workspace_id, status, last_activity_at);
 CREATE INDEX conversations_by_assignee ON conversations (workspace_id, assignee_id, status, last_activity_at);
 CREATE INDEX conversations_by_priority ON conversations (workspace_id, priority, status, last_activity_at);
+CREATE INDEX conversations_failed_to_send ON conversations (workspace_id, last_activity_at) WHERE has_failed_to_send;
 CREATE INDEX conversations_by_contact ON conversations (contact_id);
 CREATE INDEX conversations_by_creation ON conversations (workspace_id, created_at);
 
@@ -99,10 +122,11 @@ CREATE TABLE messages (
   credential_id INTEGER REFERENCES credentials,
   created_at INTEGER NOT NULL,
   day INTEGER NOT NULL,
-  delivery TEXT,
-  delivery_reason TEXT,
   automatic TEXT,
   original_id INTEGER REFERENCES files,
+  has_html INTEGER NOT NULL DEFAULT FALSE,
+  cautions TEXT,
+  recipients TEXT,
   from_email TEXT,
   from_name TEXT,
   content TEXT NOT NULL,
@@ -110,12 +134,42 @@ CREATE TABLE messages (
 ) STRICT;
 CREATE INDEX messages_by_conversation ON messages (conversation_id, created_at);
 
+-- The way of a message that goes out.
+CREATE TABLE deliveries (
+  message_id INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+  token TEXT NOT NULL UNIQUE, -- its name on the wire, the same at every attempt
+  quoted_id INTEGER, -- the message that it quotes or forwards
+  status TEXT NOT NULL,
+  queued_at INTEGER NOT NULL,
+  reason TEXT,
+  detail TEXT
+) STRICT;
+CREATE INDEX deliveries_queued ON deliveries (status) WHERE status = 'queued';
+
+-- Who a reply goes to. It counts only while the conversation's contact has this address.
+CREATE TABLE audiences (
+  conversation_id INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+  contact_email TEXT NOT NULL,
+  audience TEXT NOT NULL
+) STRICT;
+
+-- Files that a member has added to a message that is not yet written.
+CREATE TABLE uploads (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  member_id INTEGER NOT NULL REFERENCES members,
+  file_id INTEGER NOT NULL REFERENCES files,
+  filename TEXT NOT NULL,
+  content_type TEXT NOT NULL,
+  expires_at INTEGER NOT NULL
+) STRICT;
+
 CREATE TABLE attachments (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   message_id INTEGER NOT NULL REFERENCES messages,
   file_id INTEGER NOT NULL REFERENCES files,
   filename TEXT NOT NULL,
-  content_type TEXT NOT NULL
+  content_type TEXT NOT NULL,
+  content_id TEXT -- by which a mail's HTML refers to it
 ) STRICT;
 CREATE INDEX attachments_by_message ON attachments (message_id);
 

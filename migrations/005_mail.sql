@@ -1,16 +1,59 @@
--- One row for every mail seen, whatever became of it.
+-- How an email channel reaches its servers.
+CREATE TABLE mailboxes (
+  channel_id INTEGER PRIMARY KEY REFERENCES channels,
+  revision INTEGER NOT NULL, -- new with each change, which restarts its fetching
+  connected_at INTEGER NOT NULL,
+  read_since INTEGER NOT NULL,
+  settings TEXT NOT NULL,
+  sealed_secrets BLOB NOT NULL
+) STRICT;
+
+-- How far each IMAP folder has been read.
+CREATE TABLE mail_folders (
+  channel_id INTEGER NOT NULL REFERENCES mailboxes ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  uid_validity INTEGER NOT NULL,
+  last_uid INTEGER NOT NULL,
+  first_new_uid INTEGER NOT NULL, -- everything below was there when the folder was first opened
+  PRIMARY KEY (channel_id, name)
+) STRICT, WITHOUT ROWID;
+
+-- One row for every mail seen, whatever became of it. It outlives the message, so that deleted mail stays deleted.
 CREATE TABLE mail_receipts (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
+  workspace_id INTEGER NOT NULL REFERENCES workspaces,
   channel_id INTEGER NOT NULL REFERENCES channels,
   fingerprint BLOB NOT NULL,
   outcome TEXT NOT NULL,
-  reason TEXT,
-  message_id INTEGER REFERENCES messages,
+  message_id INTEGER REFERENCES messages ON DELETE SET NULL,
   original_id INTEGER REFERENCES files,
-  received_at INTEGER NOT NULL
+  received_at INTEGER NOT NULL,
+  via TEXT NOT NULL,
+  place TEXT, -- where on the IMAP server, if it could not be fetched
+  reason TEXT,
+  authentication TEXT,
+  sender TEXT,
+  subject TEXT
 ) STRICT;
-CREATE UNIQUE INDEX mail_stored_once ON mail_receipts (channel_id, fingerprint) WHERE outcome IN ('stored', 'spam');
-CREATE INDEX mail_failures ON mail_receipts (channel_id, received_at) WHERE outcome = 'failed';
+CREATE UNIQUE INDEX mail_stored_once ON mail_receipts (fingerprint, channel_id) WHERE outcome IN ('stored', 'spam');
+CREATE INDEX mail_failures ON mail_receipts (fingerprint) WHERE outcome = 'failed';
+CREATE INDEX mail_receipts_by_workspace ON mail_receipts (workspace_id);
+CREATE INDEX mail_receipts_by_outcome ON mail_receipts (workspace_id, outcome);
+CREATE INDEX mail_receipts_by_sender ON mail_receipts (sender, workspace_id);
+CREATE INDEX mail_receipts_by_message ON mail_receipts (message_id);
+
+-- A received mail's References and then its own id, with spaces between, for the headers of the answer.
+CREATE TABLE mail_lineages (
+  message_id INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+  ids TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE mail_acknowledgements (
+  workspace_id INTEGER NOT NULL,
+  address_hash BLOB NOT NULL,
+  expires_at INTEGER NOT NULL,
+  PRIMARY KEY (workspace_id, address_hash)
+) STRICT, WITHOUT ROWID;
 
 -- The Message-IDs that a conversation's mails have or refer to.
 CREATE TABLE mail_thread_ids (
@@ -19,6 +62,7 @@ CREATE TABLE mail_thread_ids (
   conversation_id INTEGER NOT NULL REFERENCES conversations,
   is_held INTEGER NOT NULL, -- we have the mail itself, not only a reference to it
   is_personal INTEGER NOT NULL, -- it is held, and was not sent to many
+  is_private INTEGER NOT NULL, -- it belongs to an exchange about a forward, which the customer is no part of
   PRIMARY KEY (channel_id, header_id, conversation_id)
 ) STRICT, WITHOUT ROWID;
 

@@ -56,8 +56,8 @@ CREATE TRIGGER tally_conversation INSTEAD OF INSERT ON tally_conversation BEGIN
 END;
 
 CREATE VIEW message_figures AS
-SELECT m.id, m.conversation_id, c.workspace_id, m.kind || iif(m.credential_id IS NULL, '', ' by model') AS figure, m.day,
-  c.channel_id, c.status = 'spam' AS is_spam
+SELECT m.id, m.conversation_id, c.workspace_id, m.day, c.channel_id, c.status = 'spam' AS is_spam,
+  m.kind || CASE WHEN m.credential_id IS NOT NULL THEN ' by model' WHEN m.kind = 'reply' AND m.automatic IS NOT NULL THEN ' by desk' ELSE '' END AS figure
 FROM messages m JOIN conversations c ON c.id = m.conversation_id;
 
 CREATE TRIGGER conversation_added AFTER INSERT ON conversations BEGIN

@@ -1,8 +1,9 @@
 //! Every operation, in the order in which agents see them.
 
+use crate::channels::mail::{mailbox, receipts};
 use crate::desk::{
-    attachments, bulk, channels, contacts, conversations, manual, metrics, search, tags, team, tokens,
-    webhooks, whoami, workspaces,
+    attachments, bulk, channels, contacts, conversations, deliveries, manual, metrics, search, tags, team,
+    tokens, webhooks, whoami, workspaces,
 };
 use crate::operation::Operation;
 
@@ -53,10 +54,22 @@ pub fn operations() -> Vec<Operation> {
         // Workspace
         team::list_team_members(),
         workspaces::overview::get_organization_settings(),
-        channels::list_integrations(),
+        channels::list::list_integrations(),
         tags::create::create_tag(),
         workspaces::overview::list_workspaces(),
         // For people only
+        conversations::reply::compose_reply(),
+        conversations::note::compose_note(),
+        conversations::forward::forward_message(),
+        deliveries::resend::resend_message(),
+        conversations::change_contact::change_conversation_contact(),
+        mailbox::list_channels(),
+        mailbox::connect::connect_channel(),
+        mailbox::connect::update_channel(),
+        mailbox::test::test_channel(),
+        mailbox::connect::disconnect_channel(),
+        receipts::list::list_mail_receipts(),
+        receipts::retry::retry_mail(),
         team::change::set_member_role(),
         team::change::remove_member(),
         tokens::list_agent_tokens(),

@@ -10,7 +10,8 @@ use crate::access::members::{self, NewMember};
 use crate::access::passwords::{self, PasswordHash};
 use crate::access::permissions::Role;
 use crate::access::{Actor, credentials, workspaces};
-use crate::channels::mail::intake;
+use crate::channels::mail::intake::Arrival;
+use crate::channels::mail::receipts::Via;
 use crate::desk::conversations;
 use crate::desk::workspaces::NewWorkspace;
 use crate::operation::Dispatcher;
@@ -60,6 +61,7 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
     let agent = platform.store.read(|tx| credentials::authenticate(tx, &token)).await?;
     let agent = agent.ok_or_else(|| anyhow::anyhow!("the demo's own token does not work"))?;
     let system = Actor::system(sam.workspace.clone());
+    let arrival = Arrival::new(system.clone(), Via::Command, None);
 
     for (number, thread) in threads.iter().enumerate() {
         let mut conversation = None;
@@ -70,7 +72,7 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
             let (operation, mut input) = match &step.action {
                 Action::Mail(text) => {
                     let raw = thread.mail(number, position, text, step.attachment.as_ref());
-                    conversation = intake::deliver(platform, &system, raw.as_bytes()).await?.conversation_id;
+                    conversation = arrival.deliver(platform, raw.as_bytes()).await?.conversation_id;
                     continue;
                 }
                 Action::Update(input) => ("update_conversation", input.clone()),

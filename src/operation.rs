@@ -87,6 +87,8 @@ pub struct Operation {
     requires_key: bool,
     /// Fields of the result, at any depth, that a replay gives as null.
     not_replayed: &'static [&'static str],
+    /// Completes the result once the change is committed.
+    afterwards: Option<Afterwards>,
     handler: Handler,
     /// What a delete answers until it is confirmed.
     preview: Option<Handler>,
@@ -111,6 +113,7 @@ type Prepare = dyn Fn(&Value) -> Result<Work> + Send + Sync;
 type Transactional = Box<dyn FnOnce(&Call) -> Result<Json> + Send>;
 type Waiting = dyn for<'a> FnOnce(&'a Arc<Platform>, &'a Actor) -> Pending<'a, Json> + Send;
 type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
+type Afterwards = for<'a> fn(&'a Platform, &'a mut Value) -> Pending<'a, ()>;
 type FindImage = fn(&Value) -> Option<(&str, &str)>;
 
 impl Operation {

@@ -7,12 +7,14 @@ pub mod events;
 pub mod files;
 pub mod id;
 pub mod jobs;
+pub mod markdown;
 pub mod outbound;
 pub mod search;
 pub mod secret;
 pub mod spreadsheet;
 pub mod store;
 pub mod text;
+pub mod tls;
 pub mod vault;
 pub mod words;
 
@@ -20,10 +22,11 @@ use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 
 use anyhow::Context;
+use tokio::sync::Notify;
 
 use self::{
     clock::Clock, config::Config, files::Files, outbound::Outbound, search::SearchIndex, store::Store,
-    vault::Vault,
+    tls::Trust, vault::Vault,
 };
 
 /// One open installation: its configuration and everything in its data folder.
@@ -37,7 +40,12 @@ pub struct Platform {
     pub pages: Outbound,
     /// For the endpoints that owners configure, such as webhooks.
     pub partners: Outbound,
+    /// For the endpoints that the configuration file names, wherever they are.
+    pub configured: Outbound,
+    pub trust: Trust,
     pub search: SearchIndex,
+    /// Tells idle workers that someone is waiting for a job.
+    pub job_awaited: Notify,
 }
 
 impl Platform {
@@ -54,7 +62,21 @@ impl Platform {
         let pages = Outbound::new(&config.network.allow_private_pages);
         let (partners, search) =
             (Outbound::new(&config.network.allow_private), SearchIndex::new(folder.join("search")));
-        Ok(Self { config, clock, store, files, vault, pages, partners, search })
+        let trust = Trust::new(config.mail.trusted_certificates.as_deref())?;
+        let (configured, job_awaited) = (Outbound::unguarded(), Notify::new());
+        Ok(Self {
+            config,
+            clock,
+            store,
+            files,
+            vault,
+            pages,
+            partners,
+            configured,
+            trust,
+            search,
+            job_awaited,
+        })
     }
 }
 

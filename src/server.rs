@@ -11,13 +11,15 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use axum::Router;
 use axum::routing::get;
+use futures_util::future::OptionFuture;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::timeout::RequestBodyDeadlineLayer;
 
-pub use self::workers::job_runner;
+pub use self::workers::{job_runner, work_lane};
 use crate::access::workspaces;
+use crate::channels::mail::listener::Listener as MailListener;
 use crate::operation::Dispatcher;
 use crate::platform::Platform;
 use crate::platform::clock::Clock;
@@ -31,6 +33,7 @@ const BODY_DEADLINE: Duration = Duration::from_secs(60);
 pub struct Server {
     pub dispatcher: Arc<Dispatcher>,
     listener: TcpListener,
+    pub mail_listener: Option<MailListener>,
     /// Set while the installation has no workspace. It is never stored: only whoever sees it printed can use it.
     setup_token: Option<Secret>,
     _data_folder_lock: File,
@@ -49,8 +52,9 @@ impl Server {
         let _data_folder_lock = lock_data_folder(&platform.config)?;
         let setup_token =
             platform.store.read(workspaces::all).await?.is_empty().then(|| Secret::generate(""));
+        let mail_listener = MailListener::bind(&platform).await?;
         let dispatcher = Arc::new(Dispatcher::new(platform, catalogue::operations()));
-        Ok(Self { dispatcher, listener, setup_token, _data_folder_lock })
+        Ok(Self { dispatcher, listener, mail_listener, setup_token, _data_folder_lock })
     }
 
     /// The one-time link that creates the first workspace and its owner.
@@ -72,6 +76,7 @@ impl Server {
             .layer(CatchPanicLayer::new());
         tokio::join!(
             listener::serve(self.listener, routes, &stop),
+            stop.run_until_cancelled(OptionFuture::from(self.mail_listener.map(MailListener::serve))),
             workers::run(&self.dispatcher.platform, &stop)
         );
         Ok(())

@@ -7,6 +7,7 @@ mod conversation;
 pub mod cors;
 pub mod display;
 mod downloads;
+mod formatted;
 mod frame;
 mod inbox;
 pub mod page;
@@ -15,6 +16,7 @@ pub mod session;
 mod settings;
 mod setup;
 mod sign_in;
+mod uploads;
 
 use std::sync::Arc;
 
@@ -29,10 +31,13 @@ use tower_http::csrf::CsrfLayer;
 
 use crate::access::Actor;
 use crate::access::last_seen::LastSeen;
+use crate::channels::mail::mailbox::sign_in::CALLBACK_PATH;
 use crate::operation::{Dispatcher, MAX_INPUT_BYTES};
 use crate::platform::Platform;
 use crate::platform::error::{Code, Error, Failure};
 use crate::platform::secret::Secret;
+
+const MAX_POST_WITH_FILES: usize = crate::desk::uploads::MAX_BYTES + MAX_INPUT_BYTES;
 
 /// What every page's handler is given.
 pub struct Site {
@@ -65,7 +70,12 @@ pub fn routes(site: Arc<Site>) -> anyhow::Result<Router> {
         .route("/inbox", get(inbox::show))
         .route("/search", get(search::show))
         .route("/conversations/{id}", get(conversation::show).post(conversation::update))
-        .route("/conversations/{id}/messages", post(conversation::write))
+        .route(
+            "/conversations/{id}/messages",
+            post(conversation::composer::write).layer(DefaultBodyLimit::max(MAX_POST_WITH_FILES)),
+        )
+        .route("/conversations/{id}/act/{operation}", post(conversation::act))
+        .route("/messages/{id}/formatted", get(formatted::show))
         .route("/settings", get(settings::tokens::show))
         .route("/settings/tokens", get(settings::tokens::show).post(settings::tokens::create))
         .route("/settings/tokens/{id}/revoke", post(settings::tokens::revoke))
@@ -74,14 +84,23 @@ pub fn routes(site: Arc<Site>) -> anyhow::Result<Router> {
         .route("/settings/webhooks", get(settings::webhooks::show).post(settings::webhooks::create))
         .route("/settings/webhooks/{id}/delete", post(settings::webhooks::delete))
         .route("/settings/webhooks/deliveries/{id}/resend", post(settings::webhooks::resend))
-        .route("/settings/mail", get(settings::unreadable_mail::show))
+        .route("/settings/channels", get(settings::channels::list))
+        .route("/settings/channels/new", get(settings::mailbox::new).post(settings::mailbox::connect))
+        .route(CALLBACK_PATH, get(settings::provider_sign_in::finish))
+        .route("/settings/channels/{id}", get(settings::mailbox::edit).post(settings::mailbox::update))
+        .route("/settings/channels/{id}/sign-in", get(settings::provider_sign_in::begin))
+        .route("/settings/channels/{id}/test", get(settings::channels::test))
+        .route("/settings/channels/{id}/disconnect", post(settings::channels::disconnect))
+        .route("/settings/mail", get(settings::receipts::show))
+        .route("/settings/mail/{id}/retry", post(settings::receipts::retry))
         .route("/assets/{version}/{*path}", get(assets::serve))
         .fallback(async || Failure::from(Error::not_found("Page", "Check the address.")))
         .layer(CompressionLayer::new())
         .route("/attachments/{id}", get(downloads::attachment))
+        .route("/attachments/{id}/view", get(downloads::viewed))
         .route("/files/{link}", get(downloads::linked))
         .route("/messages/{id}/original", get(downloads::original))
-        .route("/settings/mail/{id}", get(downloads::unreadable_mail))
+        .route("/settings/mail/{id}", get(downloads::received_mail))
         .layer(DefaultBodyLimit::max(MAX_INPUT_BYTES))
         .layer(same_origin_only)
         .layer(map_response(page::secure));

@@ -1,17 +1,41 @@
-//! Email. `intake` is the one way in; the other modules each read one aspect of a mail.
+//! Email. `fetching`, `listener` and the `mail deliver` command all hand their mail to `intake`, and `sending` is the
+//! one way out.
 
+mod acknowledgement;
 mod addresses;
 mod automatic;
 mod body;
+mod bounces;
+mod compose;
 mod encodings;
+pub mod fetching;
+mod filing;
+pub mod formatted;
 mod headers;
 mod html_text;
+mod imap;
 pub mod intake;
+pub mod listener;
+pub mod mailbox;
 mod mime;
 mod parse;
 mod parts;
+mod pending;
 mod quotes;
 pub mod receipts;
+mod sending;
+mod smtp;
 mod threading;
+pub mod verdicts;
+
+use std::fmt::Debug;
+
+use tokio::io::{AsyncRead, AsyncWrite};
 
 pub const MAX_MAIL_BYTES: usize = 50 * 1024 * 1024;
+/// Repeats our token in what we send, for when a relay replaces the Message-ID.
+const TOKEN_HEADER: &str = "X-Helpdesk-Token";
+
+/// A connection, before or after STARTTLS.
+trait Stream: AsyncRead + AsyncWrite + Debug + Send + Sync + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Debug + Send + Sync + Unpin> Stream for T {}

@@ -3,10 +3,13 @@ use std::process::ExitCode;
 
 use clap::Args;
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
-use super::{Options, say};
-use crate::operation::{MAX_INPUT_BYTES, parse_input};
+use super::{OpenWorkspace, Options, say};
+use crate::operation::{Json, MAX_INPUT_BYTES, parse_input};
 use crate::platform::error::{Failure, Result};
+use crate::platform::jobs::Lane;
+use crate::server::work_lane;
 
 #[derive(Args)]
 pub struct Call {
@@ -20,7 +23,7 @@ impl Call {
     pub(super) async fn run(self, options: &Options) -> anyhow::Result<ExitCode> {
         let workspace = options.open_workspace().await?;
         let result = match self.input() {
-            Ok(input) => workspace.dispatcher.call(&workspace.owner, &self.operation, input).await,
+            Ok(input) => self.call(&workspace, input).await,
             Err(error) => Err(Failure::from(error)),
         };
         match result {
@@ -30,6 +33,22 @@ impl Call {
                 Ok(ExitCode::FAILURE)
             }
         }
+    }
+
+    /// There may be no server to send what the call queues, so the command does while it waits.
+    async fn call(&self, workspace: &OpenWorkspace, input: Value) -> Result<Json, Failure> {
+        let (OpenWorkspace { dispatcher, owner, .. }, stop) = (workspace, CancellationToken::new());
+        let call = async {
+            let _stop_afterwards = stop.drop_guard_ref();
+            dispatcher.call(owner, &self.operation, input).await
+        };
+        let sending = async {
+            if stop.run_until_cancelled(dispatcher.platform.job_awaited.notified()).await.is_some() {
+                work_lane(dispatcher.platform.clone(), Lane::Sending, stop.clone()).await;
+            }
+        };
+        // In this order, so that it is listening before the call begins.
+        tokio::join!(biased; sending, call).1
     }
 
     fn input(&self) -> Result<Value> {

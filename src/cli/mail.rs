@@ -7,11 +7,16 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::{OpenWorkspace, Options, say};
-use crate::channels::mail::{MAX_MAIL_BYTES, intake};
+use crate::channels::mail::MAX_MAIL_BYTES;
+use crate::channels::mail::intake::Arrival;
+use crate::channels::mail::receipts::Via;
+use crate::desk::channels::addresses;
+use crate::platform::store::Tx;
 
 /// Exit codes from sysexits.h, by which a mail server decides to bounce a mail or to keep it queued.
 const REFUSED: u8 = 65;
 const NO_INPUT: u8 = 66;
+const NO_SUCH_MAILBOX: u8 = 67;
 pub const TRY_AGAIN_LATER: u8 = 75;
 
 #[derive(Subcommand)]
@@ -21,13 +26,23 @@ pub enum Mail {
         /// One mail to a file [default: standard input]
         #[arg(value_name = "FILE")]
         files: Vec<PathBuf>,
+        /// The mailbox that it is for [default: those that its headers name, or else the first]
+        #[arg(long, value_name = "ADDRESS")]
+        to: Option<String>,
     },
 }
 
 impl Mail {
     pub(super) async fn run(self, options: &Options) -> anyhow::Result<ExitCode> {
-        let Self::Deliver { mut files } = self;
+        let Self::Deliver { mut files, to } = self;
         let OpenWorkspace { dispatcher, system, .. } = options.open_workspace().await?;
+        let find = |tx: &Tx| to.as_ref().map_or(Ok(None), |address| addresses::own(tx, &system, address));
+        let channel = dispatcher.platform.store.read(find).await?;
+        if let (Some(address), None) = (&to, channel) {
+            eprintln!("helpdesk: no mailbox of this workspace has the address {address}.");
+            return Ok(NO_SUCH_MAILBOX.into());
+        }
+        let arrival = Arrival::new(system, Via::Command, channel);
         if files.is_empty() {
             files.push("-".into());
         }
@@ -35,7 +50,7 @@ impl Mail {
         for path in files {
             match read(&path) {
                 Ok(raw) => {
-                    let delivered = intake::deliver(&dispatcher.platform, &system, &raw).await?;
+                    let delivered = arrival.deliver(&dispatcher.platform, &raw).await?;
                     code = if delivered.is_kept { code } else { REFUSED };
                     say(json!(delivered))?;
                 }

@@ -14,6 +14,9 @@ pub async fn run(options: &Options) -> anyhow::Result<()> {
     let config = &server.dispatcher.platform.config;
     let (url, folder) = (config.public_url(), config.data_dir.display());
     let mut greeting = format!("helpdesk is serving {url}\nIts data is in {folder}\n");
+    if let Some(listener) = &server.mail_listener {
+        greeting += &format!("It takes mail on {}\n", listener.address()?);
+    }
     if options.demo {
         let demo::Keys { email, password, token } = demo::prepare(&server.dispatcher).await?;
         let connect = client_setup::claude_code(&url, token.expose());

@@ -16,7 +16,7 @@ use crate::platform::store::Tx;
 use crate::platform::text::{one_line, without_direction_marks};
 
 const MAX_FILENAME_CHARS: usize = 200;
-const SELECT: &str = "SELECT a.id, a.file_id, a.content_type, f.size, a.filename
+const SELECT: &str = "SELECT a.id, a.file_id, a.content_type, f.size, a.filename, a.content_id
                       FROM attachments a JOIN files f ON f.id = a.file_id";
 
 #[derive(Serialize, JsonSchema)]
@@ -27,8 +27,20 @@ pub struct Attachment {
     /// Always a registered type, never the sender's own text.
     pub content_type: String,
     pub size: i64,
+    #[serde(skip)]
+    pub content_id: Option<String>,
     #[serde(flatten)]
     pub text: Untrusted<Filename>,
+}
+
+impl Attachment {
+    /// A kind of picture that can hold no script.
+    pub fn is_image(&self) -> bool {
+        matches!(
+            &*self.content_type,
+            "image/png" | "image/jpeg" | "image/gif" | "image/webp" | "image/avif" | "image/bmp"
+        )
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -40,10 +52,19 @@ pub struct Filename {
 pub struct NewAttachment<'a> {
     pub filename: Option<&'a str>,
     pub content_type: &'a str,
+    pub content_id: Option<&'a str>,
     pub file: Staged<'a>,
 }
 
 pub fn add(tx: &Tx, message: MessageId, new: &NewAttachment) -> Result<i64> {
+    let (filename, content_type) = safe_name_and_type(new);
+    tx.insert(
+        "INSERT INTO attachments (message_id, file_id, filename, content_type, content_id) VALUES (?, ?, ?, ?, ?)",
+        (message, new.file.keep(tx)?, &filename, content_type, new.content_id),
+    )
+}
+
+pub(super) fn safe_name_and_type<'a>(new: &NewAttachment<'a>) -> (String, &'a str) {
     let filename = new.filename.map(safe_filename).filter(|name| !name.is_empty());
     let filename = filename.unwrap_or_else(|| format!("attachment.{}", usual_extension(new.content_type)));
     let content_type = match mime_guess::get_mime_extensions_str(new.content_type) {
@@ -52,8 +73,7 @@ pub fn add(tx: &Tx, message: MessageId, new: &NewAttachment) -> Result<i64> {
         }
         _ => mime_guess::from_path(&filename).first_raw().unwrap_or("application/octet-stream"),
     };
-    let sql = "INSERT INTO attachments (message_id, file_id, filename, content_type) VALUES (?, ?, ?, ?)";
-    tx.insert(sql, (message, new.file.keep(tx)?, &filename, content_type))
+    (filename, content_type)
 }
 
 pub fn of_message(tx: &Tx, message: MessageId) -> Result<Vec<Attachment>> {
@@ -89,6 +109,6 @@ fn usual_extension(content_type: &str) -> &str {
 }
 
 fn from_row(row: &Row) -> rusqlite::Result<Attachment> {
-    let (id, file, content_type, size, filename) = row.try_into()?;
-    Ok(Attachment { id, file, content_type, size, text: Filename { filename }.into() })
+    let (id, file, content_type, size, filename, content_id) = row.try_into()?;
+    Ok(Attachment { id, file, content_type, size, content_id, text: Filename { filename }.into() })
 }

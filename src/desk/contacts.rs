@@ -63,7 +63,7 @@ fn not_found() -> Error {
 /// The contact with this address, created if new. A name fills a gap but never replaces a known one.
 pub fn with_email(tx: &Tx, actor: &Actor, email: &str, name: Option<&str>) -> Result<ContactId> {
     let (email, name) = (email.to_lowercase(), name.map(str::to_owned));
-    let Some(id) = identities::holder(tx, actor, IdentityKind::Email, &email)? else {
+    let Some(id) = holding_email(tx, actor, &email)? else {
         let details = Details { name, email: Some(email), ..Details::default() };
         return Ok(edit::add(tx, actor, Profile::new(tx.now, details))?.id);
     };
@@ -75,7 +75,20 @@ pub fn with_email(tx: &Tx, actor: &Actor, email: &str, name: Option<&str>) -> Re
     Ok(id)
 }
 
-pub fn is_blocked(tx: &Tx, actor: &Actor, email: &str) -> Result<bool> {
-    let holder = identities::holder(tx, actor, IdentityKind::Email, &email.to_lowercase())?;
-    holder.map_or(Ok(false), |id| tx.value("SELECT is_blocked FROM contacts WHERE id = ?", [id]))
+/// What the team has decided about a sender.
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
+    pub is_blocked: bool,
+    /// Their mail was taken out of Spam.
+    pub is_rescued: bool,
+}
+
+pub fn standing(tx: &Tx, actor: &Actor, email: &str) -> Result<Standing> {
+    let sql = "SELECT is_blocked, is_rescued FROM contacts WHERE id = ?";
+    let found = tx.first(sql, [holding_email(tx, actor, email)?], |row| row.try_into())?;
+    Ok(found.map(|(is_blocked, is_rescued)| Standing { is_blocked, is_rescued }).unwrap_or_default())
+}
+
+pub fn holding_email(tx: &Tx, actor: &Actor, email: &str) -> Result<Option<ContactId>> {
+    identities::holder(tx, actor, IdentityKind::Email, &email.to_lowercase())
 }

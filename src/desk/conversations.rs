@@ -1,7 +1,10 @@
 //! A conversation is one customer's request and everything said about it.
 
 pub mod assign;
+pub mod audience;
+pub mod change_contact;
 pub mod counts;
+pub mod forward;
 pub mod get;
 pub mod list;
 pub mod merge;
@@ -30,12 +33,13 @@ use crate::access::Actor;
 use crate::operation::Untrusted;
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::id::{ContactId, ConversationId, MemberId};
+use crate::platform::id::{ChannelId, ContactId, ConversationId, MemberId};
 use crate::platform::store::Tx;
 
 const COLUMNS: &str = "c.id, c.number, c.status, c.snoozed_until, c.priority, c.assignee_id, a.name, h.kind,
-    c.contact_id, c.created_at, c.last_activity_at, c.last_customer_message_at, c.waiting_since, c.subject, c.preview";
-const COLUMN_COUNT: usize = 15;
+    c.contact_id, c.created_at, c.last_activity_at, c.last_customer_message_at, c.waiting_since, c.subject, c.preview,
+    c.channel_id, c.has_failed_to_send";
+const COLUMN_COUNT: usize = 17;
 const TABLES: &str =
     "conversations c JOIN channels h ON h.id = c.channel_id LEFT JOIN members a ON a.id = c.assignee_id";
 
@@ -53,6 +57,8 @@ pub struct Conversation {
     pub assignee_name: Option<String>,
     pub channel: ChannelKind,
     #[serde(skip)]
+    pub channel_id: ChannelId,
+    #[serde(skip)]
     pub contact_id: Option<ContactId>,
     pub created_at: Time,
     pub last_activity_at: Time,
@@ -60,6 +66,9 @@ pub struct Conversation {
     /// The time of the customer's first unanswered message.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting_since: Option<Time>,
+    /// A reply did not reach the customer.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_failed_to_send: bool,
     #[serde(flatten)]
     pub text: Untrusted<ConversationText>,
 }
@@ -115,6 +124,8 @@ fn from_row(row: &Row) -> rusqlite::Result<Conversation> {
         last_activity_at: row.get(10)?,
         last_customer_message_at: row.get(11)?,
         waiting_since: row.get(12)?,
+        channel_id: row.get(15)?,
+        has_failed_to_send: row.get(16)?,
         text: ConversationText { subject: row.get(13)?, last_customer_message_preview: row.get(14)? }.into(),
     })
 }

@@ -4,37 +4,49 @@ pub mod shown;
 
 use rusqlite::Row;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::attachments::{self, Attachment};
 use super::conversations::summary::{Said, Summary};
+use super::deliveries::Delivery;
 use super::visibility::Visible;
 use crate::access::Actor;
 use crate::access::permissions::Tier;
 use crate::platform::clock::Time;
 use crate::platform::error::{Error, Result};
 use crate::platform::id::{ConversationId, FileId, MemberId, MessageId};
-use crate::platform::store::Tx;
+use crate::platform::store::{AsJson, Tx};
 use crate::platform::words::words;
 
 /// The longest reply or note.
 pub const MAX_CONTENT_CHARS: usize = 50_000;
 
 const SELECT: &str = "
-    SELECT m.id, m.kind, m.created_at, m.member_id, a.name, k.label, k.tier, m.delivery, m.delivery_reason,
-      m.automatic, m.original_id, m.from_email, m.from_name, m.content, m.quoted_text
-    FROM messages m LEFT JOIN members a ON a.id = m.member_id LEFT JOIN credentials k ON k.id = m.credential_id";
+    SELECT m.id, m.kind, m.created_at, m.member_id, a.name, k.label, k.tier, m.conversation_id, m.has_html,
+      m.automatic, m.original_id, m.from_email, m.from_name, m.content, m.quoted_text, m.cautions, m.recipients,
+      d.status, d.reason, d.detail
+    FROM messages m LEFT JOIN members a ON a.id = m.member_id LEFT JOIN credentials k ON k.id = m.credential_id
+      LEFT JOIN deliveries d ON d.message_id = m.id";
 
 words! {
     pub enum MessageKind {
         Incoming = "incoming",
         Reply = "reply",
         Note = "note",
+        /// A message passed on to someone outside the conversation. Their answer is a note.
+        Forward = "forward",
+    }
+}
+
+impl MessageKind {
+    /// The customer never sees it.
+    pub fn is_private(self) -> bool {
+        matches!(self, Self::Note | Self::Forward)
     }
 }
 
 words! {
-    /// Which kind of machine wrote an incoming message.
+    /// Which kind of machine wrote a message.
     pub enum Automatic {
         Bounce = "bounce",
         AutoReply = "auto_reply",
@@ -42,13 +54,42 @@ words! {
 }
 
 words! {
-    pub enum DeliveryStatus {
-        Failed = "failed",
+    /// What a reader should know before trusting a message.
+    pub enum Caution {
+        /// The sender's domain does not vouch for it, so the sender may be forged.
+        DmarcFailed = "dmarc_failed",
+        /// The mail has words that a reader would not see. They are left out.
+        HiddenText = "hidden_text",
+        /// The sender is new to the conversation, and gets no replies until a person adds them.
+        NewSender = "new_sender",
+        /// A member forwarded it, and the contact was taken from the forwarded From line.
+        ForwardedByMember = "forwarded_by_member",
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Recipients {
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub to: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cc: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bcc: Vec<String>,
+}
+
+impl Recipients {
+    pub fn fields(&self) -> [(&str, &[String]); 3] {
+        [("To", &self.to), ("Cc", &self.cc), ("Bcc", &self.bcc)]
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &String> {
+        self.to.iter().chain(&self.cc).chain(&self.bcc)
     }
 }
 
 pub struct Message {
     pub id: MessageId,
+    pub conversation: ConversationId,
     pub kind: MessageKind,
     pub created_at: Time,
     pub author: Option<Author>,
@@ -56,6 +97,9 @@ pub struct Message {
     pub delivery: Option<Delivery>,
     pub automatic: Option<Automatic>,
     pub original: Option<FileId>,
+    pub has_html: bool,
+    pub cautions: Vec<Caution>,
+    pub recipients: Recipients,
     pub from_email: Option<String>,
     pub from_name: Option<String>,
     pub content: String,
@@ -80,12 +124,6 @@ impl AgentToken {
     pub fn from_columns(row: &Row, first: usize) -> rusqlite::Result<Option<Self>> {
         Ok(Option::zip(row.get(first)?, row.get(first + 1)?).map(|(label, tier)| Self { label, tier }))
     }
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Delivery {
-    pub status: DeliveryStatus,
-    pub reason: Option<String>,
 }
 
 /// A place among a conversation's messages, which are ordered by time and then by id.
@@ -121,6 +159,9 @@ pub struct Origin<'a> {
     pub from_name: Option<&'a str>,
     pub quoted_text: Option<&'a str>,
     pub original: Option<FileId>,
+    pub has_html: bool,
+    pub cautions: &'a [Caution],
+    pub recipients: Option<&'a Recipients>,
 }
 
 /// The row alone. Whoever adds it also keeps the conversation's `Summary`.
@@ -131,18 +172,19 @@ pub fn insert(
     said: &Said,
     origin: &Origin,
 ) -> Result<MessageId> {
-    let Origin { member, from_email, from_name, quoted_text, original } = *origin;
+    let Origin { member, from_email, from_name, quoted_text, original, has_html, .. } = *origin;
+    let cautions = (!origin.cautions.is_empty()).then_some(AsJson(origin.cautions));
     let (credential, day) = (actor.credential_id(), said.at.day(&actor.workspace.zone()));
     let id = tx.insert(
         "INSERT INTO messages (conversation_id, kind, created_at, day, automatic, content, member_id, credential_id,
-           from_email, from_name, quoted_text, original_id)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (conversation, said.kind, said.at, day, said.automatic, said.content, member, credential, from_email, from_name, quoted_text, original),
+           from_email, from_name, quoted_text, original_id, has_html, cautions, recipients)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (conversation, said.kind, said.at, day, said.automatic, said.content, member, credential, from_email, from_name, quoted_text, original, has_html, cautions, origin.recipients.map(AsJson)),
     )?;
     Ok(MessageId(id))
 }
 
-/// Stores what the actor's member writes now.
+/// Stores what the actor writes now. What the desk writes by itself is an automatic reply.
 pub(super) fn write(
     tx: &Tx,
     actor: &Actor,
@@ -150,14 +192,10 @@ pub(super) fn write(
     kind: MessageKind,
     content: &str,
 ) -> Result<MessageId> {
-    let said = Said { kind, automatic: None, at: tx.now, content: &content.replace("\r\n", "\n") };
-    let id = insert(
-        tx,
-        actor,
-        conversation,
-        &said,
-        &Origin { member: Some(actor.member()?.id), ..Origin::default() },
-    )?;
+    let member = actor.member_id();
+    let automatic = member.is_none().then_some(Automatic::AutoReply);
+    let said = Said { kind, automatic, at: tx.now, content: &content.replace("\r\n", "\n") };
+    let id = insert(tx, actor, conversation, &said, &Origin { member, ..Origin::default() })?;
     Summary::update(tx, conversation, &said).map(|()| id)
 }
 
@@ -197,20 +235,23 @@ fn with_attachments(tx: &Tx, message: Message) -> Result<Message> {
 fn from_row(row: &Row) -> rusqlite::Result<Message> {
     let author = Option::zip(row.get(3)?, row.get(4)?).map(|(member_id, name)| Author { member_id, name });
     let agent_token = AgentToken::from_columns(row, 5)?;
-    let reason = row.get(8)?;
     Ok(Message {
         id: row.get(0)?,
         kind: row.get(1)?,
         created_at: row.get(2)?,
         author,
         agent_token,
-        delivery: row.get::<_, Option<_>>(7)?.map(|status| Delivery { status, reason }),
+        conversation: row.get(7)?,
+        has_html: row.get(8)?,
         automatic: row.get(9)?,
         original: row.get(10)?,
         from_email: row.get(11)?,
         from_name: row.get(12)?,
         content: row.get(13)?,
         quoted_text: row.get(14)?,
+        cautions: AsJson::or_default(row.get(15)?),
+        recipients: AsJson::or_default(row.get(16)?),
+        delivery: Delivery::from_columns(row, 17)?,
         attachments: Vec::new(),
     })
 }

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use hyper::{Method, StatusCode};
 
 use super::{
-    Audience, Bucket, Call, Class, FindImage, Handler, Input, Json, Operation, Output, Pending, Route, Work,
-    schema, validation,
+    Afterwards, Audience, Bucket, Call, Class, FindImage, Handler, Input, Json, Operation, Output, Pending,
+    Route, Work, schema, validation,
 };
 use crate::access::Actor;
 use crate::access::permissions::{Role, Scope, Tier};
@@ -60,6 +60,7 @@ impl Operation {
             bucket: None,
             requires_key: false,
             not_replayed: &[],
+            afterwards: None,
             handler,
             preview: None,
             derive_input_schema: schema::of_input::<I>,
@@ -105,6 +106,11 @@ impl Operation {
 
     pub fn never_replaying(self, fields: &'static [&'static str]) -> Self {
         Self { not_replayed: fields, ..self }
+    }
+
+    /// For a change whose result should tell how the work that it queued went.
+    pub fn completed_by(self, afterwards: Afterwards) -> Self {
+        Self { afterwards: Some(afterwards), ..self }
     }
 
     /// Makes it a two-call operation: the first call gets `preview` and a token, which the second must bring.

@@ -135,7 +135,11 @@ impl Dispatcher {
             }
             Ok(result)
         };
-        store.write(change).await
+        let result = store.write(change).await?;
+        let Some(afterwards) = operation.afterwards else { return Ok(result) };
+        let mut completed = result.to_value()?;
+        // The change stands, so the caller must not be told that the call failed.
+        afterwards(&self.platform, &mut completed).await.map_or(Ok(result), |()| Json::of(&completed))
     }
 
     fn admit(&self, actor: &Actor, operation: &Operation) -> Result<()> {

@@ -53,6 +53,11 @@ impl Time {
         Day(zone.to_datetime(self.0).date())
     }
 
+    /// As in a mail's `Date` header.
+    pub fn rfc2822(self, zone: &TimeZone) -> String {
+        self.in_zone(zone).strftime("%a, %-d %b %Y %H:%M:%S %z").to_string()
+    }
+
     /// Seconds since 1970.
     pub fn as_second(self) -> i64 {
         self.0.as_second()

@@ -1,5 +1,6 @@
 //! The one configuration file. It holds what belongs to the process; a workspace's settings are in the database.
 
+pub mod mail;
 pub mod oauth;
 pub mod redirect_uri;
 
@@ -26,6 +27,7 @@ pub struct Config {
     pub data_dir: PathBuf,
     pub network: Network,
     pub rate_limits: RateLimits,
+    pub mail: mail::Mail,
     pub oauth: oauth::OAuth,
     pub log: Log,
 }
@@ -70,6 +72,7 @@ impl Default for Config {
             data_dir: "helpdesk-data".into(),
             network: Network::default(),
             rate_limits: RateLimits::default(),
+            mail: mail::Mail::default(),
             oauth: oauth::OAuth::default(),
             log: Log::default(),
         }
@@ -94,7 +97,10 @@ impl Config {
                 Self::parse(&text).map_err(|mistake| anyhow!("{}, {mistake}", path.display()))?
             }
         };
-        config.data_dir = std::path::absolute(path)?.with_file_name("").join(&config.data_dir);
+        let folder = std::path::absolute(path)?.with_file_name("");
+        for path in [&mut config.data_dir].into_iter().chain(config.mail.paths()) {
+            *path = folder.join(&*path);
+        }
         Ok(config)
     }
 
@@ -130,13 +136,20 @@ impl Config {
             Origin(format!("http://{}", address.to_string().trim_end_matches(":80")))
         })
     }
+
+    /// The name by which we greet other mail servers.
+    pub fn mail_hostname(&self) -> String {
+        self.mail.hostname.clone().unwrap_or_else(|| self.public_url().host().to_owned())
+    }
 }
 
-fn socket_address<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
+fn socket_address<'de, D: serde::Deserializer<'de>, T: From<SocketAddr>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     let address = String::deserialize(deserializer)
         .ok()
-        .and_then(|text| text.replace("localhost:", "127.0.0.1:").parse().ok());
-    address.ok_or_else(|| {
+        .and_then(|text| text.replace("localhost:", "127.0.0.1:").parse::<SocketAddr>().ok());
+    address.map(T::from).ok_or_else(|| {
         serde::de::Error::custom("expected an IP address and a port, such as \"127.0.0.1:8080\"")
     })
 }

@@ -24,6 +24,10 @@ words! {
         ContactNoteAdded = "contact.note_added",
         ContactDeleted = "contact.deleted",
         TagCreated = "tag.created",
+        ChannelConnected = "channel.connected",
+        ChannelUpdated = "channel.updated",
+        ChannelDisconnected = "channel.disconnected",
+        ChannelHealthChanged = "channel.health_changed",
         ConversationCreated = "conversation.created",
         StatusChanged = "conversation.status_changed",
         PriorityChanged = "conversation.priority_changed",
@@ -32,16 +36,22 @@ words! {
         Untagged = "conversation.untagged",
         Merged = "conversation.merged",
         MergedAway = "conversation.merged_away",
+        ContactChanged = "conversation.contact_changed",
         /// Its contact was deleted.
         Unlinked = "conversation.unlinked",
         Imported = "conversation.imported",
         MessageReceived = "message.received",
         MessageSent = "message.sent",
+        MessageForwarded = "message.forwarded",
+        DeliveryChanged = "message.delivery_changed",
         NoteAdded = "note.added",
         /// An operation changed something and recorded no event of its own.
         OperationCalled = "operation.called",
     }
 }
+
+/// Stands as the operation of events that tell of the past. Nothing may be sent because of them.
+pub const HISTORY: &str = "history";
 
 pub struct Event {
     kind: EventKind,

@@ -84,6 +84,7 @@ public_ids! {
     DeliveryId = "dlv_",
     TagId = "tag_",
     ReceiptId = "mail_",
+    UploadId = "up_",
 }
 
 /// Contacts are known by a plain integer.

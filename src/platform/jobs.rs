@@ -4,11 +4,13 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use jiff::SignedDuration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::time::timeout;
 
 use super::Platform;
 use super::clock::Time;
@@ -16,7 +18,9 @@ use super::error::Result;
 use super::store::Tx;
 use super::words::words;
 
-const LEASE: SignedDuration = SignedDuration::from_mins(2);
+/// Short, so that work resumes soon after a crash. A running job renews it.
+const LEASE: SignedDuration = SignedDuration::from_secs(30);
+const TIME_LIMIT: Duration = Duration::from_mins(15);
 const FIRST_RETRY: SignedDuration = SignedDuration::from_secs(10);
 /// With each wait twice the last, these span almost two days.
 pub const MAX_ATTEMPTS: u32 = 15;
@@ -24,6 +28,7 @@ pub const MAX_ATTEMPTS: u32 = 15;
 words! {
     /// Each lane has a worker of its own, so slow work in one never delays another.
     pub enum Lane {
+        Sending = "sending",
         Timers = "timers",
         Upkeep = "upkeep",
         Webhooks = "webhooks",
@@ -33,7 +38,12 @@ words! {
 impl Lane {
     /// How many of its jobs run at once.
     pub fn width(self) -> usize {
-        if self == Self::Webhooks { 16 } else { 1 }
+        match self {
+            // Microsoft 365 allows a mailbox three connections.
+            Self::Sending => 3,
+            Self::Webhooks => 16,
+            Self::Timers | Self::Upkeep => 1,
+        }
     }
 }
 
@@ -48,6 +58,12 @@ pub trait Job: Serialize + DeserializeOwned + Send + 'static {
         let sql = "REPLACE INTO jobs (kind, payload, lane, run_at) VALUES (?, ?, ?, ?)";
         tx.execute(sql, (Self::KIND, serde_json::to_string(self)?, Self::LANE, at))?;
         Ok(())
+    }
+
+    /// Makes it due now, if it is waiting. Unlike scheduling, this cannot start a running job a second time.
+    fn hasten(&self, tx: &Tx) -> Result<()> {
+        let sql = "UPDATE jobs SET run_at = ? WHERE kind = ? AND payload = ? AND attempts = 0";
+        tx.execute(sql, (tx.now, Self::KIND, serde_json::to_string(self)?)).map(drop)
     }
 }
 
@@ -101,10 +117,18 @@ impl Runner {
     async fn attempt(&self, platform: &Arc<Platform>, job: &Leased) -> anyhow::Result<()> {
         let (_, start) =
             self.kinds.iter().find(|(kind, _)| *kind == job.kind).context("unknown kind of job")?;
-        let within_lease =
-            tokio::time::timeout(LEASE.unsigned_abs(), start(platform.clone(), job.payload.clone()));
         // A task of its own turns a panic into a failed attempt.
-        tokio::spawn(within_lease).await?.map_err(|_| anyhow!("it outlasted its lease"))?
+        let mut task = tokio::spawn(timeout(TIME_LIMIT, start(platform.clone(), job.payload.clone())));
+        loop {
+            if let Ok(ended) = timeout(LEASE.unsigned_abs() / 3, &mut task).await {
+                return ended?.map_err(|_| anyhow!("it took too long"))?;
+            }
+            let renew =
+                |tx: &Tx| tx.execute("UPDATE jobs SET run_at = ? WHERE id = ?", (tx.now + LEASE, job.id));
+            if let Err(error) = platform.store.write(renew).await {
+                tracing::warn!(job = job.kind, "cannot renew its lease: {error:?}");
+            }
+        }
     }
 }
 

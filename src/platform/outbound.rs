@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{anyhow, ensure};
 use http_acl::HttpAcl;
-use ipnet::IpNet;
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder, StatusCode};
@@ -27,6 +27,10 @@ pub struct Answer {
 impl Outbound {
     pub fn new(allowed_private: &[IpNet]) -> Self {
         Self { guard: Guard::new(allowed_private), client: OnceLock::new() }
+    }
+
+    pub fn unguarded() -> Self {
+        Self::new(&[Ipv4Net::default().into(), Ipv6Net::default().into()])
     }
 
     /// Redirects are not followed.

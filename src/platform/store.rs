@@ -1,5 +1,6 @@
 //! SQLite: one writer behind a bounded queue, and a pool of readers. What `write` returned is on disk.
 
+mod json;
 mod migrations;
 mod tx;
 
@@ -10,11 +11,12 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 use tokio::task::block_in_place;
 
+pub use self::json::AsJson;
 pub use self::tx::Tx;
-use super::clock::Clock;
+use super::clock::{Clock, Time};
 use super::error::{Error, Result};
 
 /// How long one transaction may wait and work in all, before it is rolled back.
@@ -30,6 +32,7 @@ pub struct Store {
     write_queue: Semaphore,
     idle_readers: Mutex<Vec<Connection>>,
     reader_permits: Semaphore,
+    commits: watch::Sender<()>,
 }
 
 impl Store {
@@ -49,6 +52,7 @@ impl Store {
             write_queue: Semaphore::new(MAX_WAITING_WRITES),
             idle_readers: Mutex::default(),
             reader_permits: Semaphore::new(MAX_READERS),
+            commits: watch::Sender::new(()),
         })
     }
 
@@ -64,7 +68,7 @@ impl Store {
         block_in_place(|| {
             let pooled = idle().pop();
             let mut reader = pooled.map_or_else(|| self.connect_reader(), Ok)?;
-            let result = Tx::run(&mut reader, "BEGIN", &self.clock, deadline, work);
+            let result = Tx::run(&mut reader, "BEGIN", || self.clock.now(), deadline, work);
             idle().push(reader);
             result
         })
@@ -72,10 +76,23 @@ impl Store {
 
     /// Runs `work` and commits all of it, or none of it if it fails.
     pub async fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        self.write_as_of(None, work).await
+    }
+
+    /// With a `time`, everything in it is dated then, as for mail that came before its mailbox was connected.
+    pub async fn write_as_of<T>(&self, time: Option<Time>, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let deadline = Instant::now() + self.deadline;
         let _place = self.write_queue.try_acquire().map_err(|_| Error::busy())?;
         let mut writer = before(deadline, self.writer.lock()).await?;
-        block_in_place(|| Tx::run(&mut writer, "BEGIN IMMEDIATE", &self.clock, deadline, work))
+        let now = || time.unwrap_or_else(|| self.clock.now());
+        let output = block_in_place(|| Tx::run(&mut writer, "BEGIN IMMEDIATE", now, deadline, work))?;
+        self.commits.send_replace(());
+        Ok(output)
+    }
+
+    /// Changes with each commit of this process. Those of a command go unnoticed, so a watcher also has to look.
+    pub fn commits(&self) -> watch::Receiver<()> {
+        self.commits.subscribe()
     }
 
     fn connect_reader(&self) -> rusqlite::Result<Connection> {

@@ -16,6 +16,8 @@ const EXPIRING_TABLES: &[&str] = &[
     "signing_keys",
     "search_previews",
     "tasks",
+    "uploads",
+    "mail_acknowledgements",
     "webhook_deliveries",
 ];
 const INTERVAL: SignedDuration = SignedDuration::from_hours(1);

@@ -1,4 +1,4 @@
-//! The background work: jobs in their lanes, and the two readers of the event log.
+//! The background work: jobs in their lanes, fetching mail, and the two readers of the event log.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +7,10 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::upkeep::Sweep;
+use crate::channels::mail::fetching::Fetchers;
+use crate::channels::mail::receipts::retry::Retry;
 use crate::desk::conversations::snooze::Wake;
+use crate::desk::deliveries::Deliver;
 use crate::desk::search::indexing;
 use crate::desk::webhooks::{fan_out, send};
 use crate::platform::Platform;
@@ -20,7 +23,7 @@ const INDEXING_PAUSE: Duration = Duration::from_secs(1);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
 
 pub fn job_runner() -> Runner {
-    Runner::default().with::<Wake>().with::<Sweep>().with::<send::Attempt>()
+    Runner::default().with::<Wake>().with::<Sweep>().with::<send::Attempt>().with::<Deliver>().with::<Retry>()
 }
 
 pub async fn run(platform: &Arc<Platform>, stop: &CancellationToken) {
@@ -31,20 +34,26 @@ pub async fn run(platform: &Arc<Platform>, stop: &CancellationToken) {
         Lane::ALL.iter().map(|lane| work_lane(platform.clone(), *lane, stop.clone())).collect();
     workers.spawn(queue_webhooks(platform.clone(), stop.clone()));
     workers.spawn(keep_index(platform.clone(), stop.clone()));
+    workers.spawn(fetch_mail(platform.clone(), stop.clone()));
     workers.join_all().await;
 }
 
-async fn work_lane(platform: Arc<Platform>, lane: Lane, stop: CancellationToken) {
+/// Until `stop`, and then until the jobs under way have ended.
+pub async fn work_lane(platform: Arc<Platform>, lane: Lane, stop: CancellationToken) {
     let (runner, mut running) = (Arc::new(job_runner()), JoinSet::new());
     while !stop.is_cancelled() {
         while running.try_join_next().is_some()
             || (running.len() >= lane.width() && running.join_next().await.is_some())
         {}
+        let awaited = platform.job_awaited.notified();
         let leased = Runner::lease_next(&platform, lane).await.map(|job| {
             let (runner, platform) = (runner.clone(), platform.clone());
             job.map(|job| running.spawn(async move { runner.run(&platform, job).await })).is_some()
         });
-        pause(&stop, lane.as_str(), leased.map_err(Into::into), IDLE_PAUSE).await;
+        tokio::select! {
+            () = pause(&stop, lane.as_str(), leased.map_err(Into::into), IDLE_PAUSE) => {}
+            () = awaited => {}
+        }
     }
     running.join_all().await;
 }
@@ -52,6 +61,14 @@ async fn work_lane(platform: Arc<Platform>, lane: Lane, stop: CancellationToken)
 async fn queue_webhooks(platform: Arc<Platform>, stop: CancellationToken) {
     while !stop.is_cancelled() {
         pause(&stop, "webhooks", fan_out::step(&platform.store).await.map_err(Into::into), IDLE_PAUSE).await;
+    }
+}
+
+async fn fetch_mail(platform: Arc<Platform>, stop: CancellationToken) {
+    let mut fetchers = Fetchers::default();
+    while !stop.is_cancelled() {
+        let aligned = fetchers.align(&platform).await;
+        pause(&stop, "mail", aligned.map(|()| false).map_err(Into::into), IDLE_PAUSE).await;
     }
 }
 

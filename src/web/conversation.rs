@@ -1,6 +1,9 @@
 //! One conversation: showing it, changing it and writing in it.
 
+pub mod composer;
 mod thread;
+
+use std::collections::HashMap;
 
 use askama::Template;
 use axum::extract::Path;
@@ -8,6 +11,7 @@ use axum::response::{IntoResponse, Redirect};
 use serde::Deserialize;
 use serde_json::json;
 
+use self::composer::Composer;
 use self::thread::{Entry, Thread};
 use super::frame::Frame;
 use super::inbox::{List, Selection, View};
@@ -17,10 +21,10 @@ use super::{Site, State, display};
 use crate::access::Actor;
 use crate::desk::conversations::priority::Priority;
 use crate::desk::conversations::status::Status;
+use crate::desk::deliveries::DeliveryStatus;
 use crate::desk::messages::{Automatic, MessageKind};
 use crate::platform::error::{Error, Failure};
 use crate::platform::id::{ConversationId, MessageId};
-use crate::platform::secret::{random_hex, sha256};
 use crate::platform::store::Tx;
 
 #[derive(Template)]
@@ -33,19 +37,10 @@ struct ConversationPage<'a> {
     error: Option<&'a Error>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Composer {
-    kind: Option<MessageKind>,
-    content: String,
-    last_seen_message_id: Option<MessageId>,
-    /// New on each rendering, so that a form posted twice writes once.
-    nonce: String,
-}
-
 #[derive(Deserialize)]
 pub struct Older {
     before: Option<MessageId>,
+    forward: Option<MessageId>,
 }
 
 /// One control's change. The dispatcher checks the values.
@@ -74,7 +69,9 @@ pub async fn show(
     Query(selection): Query<Selection>,
     Query(older): Query<Older>,
 ) -> Page {
-    Place { site: &site, actor, id, selection }.render(older.before, Composer::default(), None).await
+    Place { site: &site, actor, id, selection }
+        .render(older.before, Composer::forwarding(older.forward), None)
+        .await
 }
 
 pub async fn update(
@@ -99,28 +96,16 @@ pub async fn update(
     Place { site: &site, actor, id, selection }.after(outcome.err(), Composer::default()).await
 }
 
-pub async fn write(
+/// A form whose fields are an operation's inputs.
+pub async fn act(
     site: State,
     SignedIn { actor, .. }: SignedIn,
-    Path(id): Path<ConversationId>,
+    Path((id, operation)): Path<(ConversationId, String)>,
     Query(selection): Query<Selection>,
-    Form(composer): Form<Composer>,
+    Form(input): Form<HashMap<String, String>>,
 ) -> Page {
-    let content = composer.content.replace("\r\n", "\n");
-    let mut input = json!({"conversation_id": id, "content": content.trim_end()});
-    if !composer.nonce.is_empty() {
-        input["idempotency_key"] =
-            hex::encode(sha256(format!("{}{content}", composer.nonce).as_bytes())).into();
-    }
-    // Only a form that says so reaches the customer.
-    let operation = if composer.kind == Some(MessageKind::Reply) {
-        input["last_seen_message_id"] = json!(composer.last_seen_message_id);
-        "reply_to_conversation"
-    } else {
-        "add_conversation_note"
-    };
-    let outcome = site.call(&actor, operation, input).await;
-    Place { site: &site, actor, id, selection }.after(outcome.err(), composer).await
+    let outcome = site.call(&actor, &operation, json!(input)).await;
+    Place { site: &site, actor, id, selection }.after(outcome.err(), Composer::default()).await
 }
 
 impl Place<'_> {
@@ -140,11 +125,7 @@ impl Place<'_> {
             Ok(ConversationPage {
                 frame: Frame::read(tx, &actor, Some(selection.view))?,
                 list: List::read(tx, &actor, selection, Some(id))?,
-                composer: Composer {
-                    last_seen_message_id: thread.newest,
-                    nonce: random_hex::<16>(),
-                    ..composer
-                },
+                composer: composer.prepared(tx, &actor, &thread)?,
                 thread,
                 error,
             })

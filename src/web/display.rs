@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use crate::access::permissions::Scope;
 use crate::desk::channels::ChannelKind;
 use crate::desk::contacts::Contact;
+use crate::desk::messages::Caution;
 use crate::platform::clock::Time;
 
 /// Words for times, as seen from now in the workspace's time zone.
@@ -112,5 +113,23 @@ pub fn size(bytes: &i64) -> String {
         ..1_000 => format!("{bytes} B"),
         1_000..1_000_000 => format!("{} KB", (bytes + 500) / 1_000),
         _ => format!("{:.1} MB", *bytes as f64 / 1e6),
+    }
+}
+
+pub fn capitalized(word: &str) -> String {
+    let mut letters = word.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+pub fn caution(caution: &Caution) -> &'static str {
+    match caution {
+        Caution::DmarcFailed => "The sender may be forged: this mail failed its domain's DMARC check.",
+        Caution::HiddenText => "This mail has hidden text, which is left out here and for agents.",
+        Caution::NewSender => {
+            "This sender was not part of the conversation, and gets replies only if you copy them."
+        }
+        Caution::ForwardedByMember => {
+            "Forwarded by a member. The contact is the sender of the forwarded mail."
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Files from customers. They are only ever offered as downloads, so none can run on our origin.
+//! Files from customers. Only kinds that can hold no script are shown; the rest are downloads.
 
 use axum::extract::Path;
 use axum::http::header;
@@ -18,6 +18,17 @@ pub async fn attachment(site: State, session: SignedIn, Path(id): Path<Attachmen
     download(&site, attachment.file, &attachment.text.filename).await
 }
 
+pub async fn viewed(site: State, session: SignedIn, Path(id): Path<AttachmentId>) -> Page {
+    let attachment = site.platform.store.read(|tx| attachments::find(tx, &session.actor, id)).await?;
+    let mut response = download(&site, attachment.file, &attachment.text.filename).await?;
+    if attachment.is_image() {
+        let headers = response.headers_mut();
+        headers.remove(header::CONTENT_DISPOSITION);
+        headers.insert(header::CONTENT_TYPE, attachment.content_type.parse().map_err(Error::internal)?);
+    }
+    Ok(response)
+}
+
 /// The link is its own permission.
 pub async fn linked(site: State, Path(link): Path<String>) -> Page {
     let attachment = attachments::get::behind_link(&site.platform, &link).await?;
@@ -31,8 +42,9 @@ pub async fn original(site: State, session: SignedIn, Path(id): Path<MessageId>)
     download(&site, file, &format!("{id}.eml")).await
 }
 
-pub async fn unreadable_mail(site: State, session: SignedIn, Path(id): Path<ReceiptId>) -> Page {
-    let file = site.platform.store.read(|tx| receipts::failed_original(tx, &session.actor, id)).await?;
+pub async fn received_mail(site: State, session: SignedIn, Path(id): Path<ReceiptId>) -> Page {
+    let receipt = site.platform.store.read(|tx| receipts::list::find(tx, &session.actor, id)).await?;
+    let file = receipt.original.ok_or_else(|| Error::not_found("Original", "This mail was not kept."))?;
     download(&site, file, &format!("{id}.eml")).await
 }
 

@@ -4,8 +4,9 @@ use super::display::Times;
 use super::inbox::View;
 use crate::access::Actor;
 use crate::access::members::{self, Member};
-use crate::access::permissions::Scope;
+use crate::access::permissions::{Role, Scope};
 use crate::channels::mail::receipts;
+use crate::desk::channels::health::{self, Problem};
 use crate::desk::conversations::counts::Counts;
 use crate::platform::clock::days;
 use crate::platform::error::Result;
@@ -21,6 +22,7 @@ pub struct Frame {
     /// The inbox view on show; none on the other pages.
     pub view: Option<View>,
     pub has_unreadable_mail: bool,
+    pub problems: Vec<Problem>,
     pub can_write: bool,
     pub times: Times,
     counts: Counts,
@@ -35,7 +37,8 @@ impl Frame {
         Ok(Self {
             workspace: actor.workspace.name.clone(),
             other_workspaces,
-            has_unreadable_mail: !receipts::failures(tx, actor, since, 1, 0)?.is_empty(),
+            has_unreadable_mail: receipts::list::has_failure_since(tx, actor, since)?,
+            problems: health::problems(tx, actor)?,
             can_write: actor.may(Scope::ConversationsWrite),
             times: Times { now: tx.now, zone: actor.workspace.zone() },
             counts: Counts::read(tx, actor)?,
@@ -44,7 +47,14 @@ impl Frame {
         })
     }
 
+    pub fn is_owner(&self) -> bool {
+        self.member.role == Role::Owner
+    }
+
     pub fn count(&self, view: &View) -> i64 {
+        if *view == View::Failed {
+            return self.counts.failed_to_send;
+        }
         self.counts.total(|status, assignee| view.holds(status, assignee, self.member.id))
     }
 }

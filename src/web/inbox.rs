@@ -27,6 +27,7 @@ words! {
         #[default]
         Open = "open",
         Unassigned = "unassigned",
+        Failed = "failed",
         Pending = "pending",
         Snoozed = "snoozed",
         Resolved = "resolved",
@@ -37,7 +38,11 @@ words! {
 
 impl View {
     fn status(self) -> StatusFilter {
-        self.as_str().parse().unwrap_or(StatusFilter::Open)
+        self.as_str().parse().unwrap_or(if self == Self::Failed {
+            StatusFilter::All
+        } else {
+            StatusFilter::Open
+        })
     }
 
     /// `Some(None)` is a view of what is assigned to nobody.
@@ -52,6 +57,10 @@ impl View {
     pub fn holds(self, status: Status, assignee: Option<MemberId>, me: MemberId) -> bool {
         ((self == Self::All && status != Status::Spam) || self.status().as_str() == status.as_str())
             && self.assignee(me).is_none_or(|wanted| wanted == assignee)
+    }
+
+    pub fn name(self) -> String {
+        if self == Self::Failed { "Failed to send".to_owned() } else { display::capitalized(self.as_str()) }
     }
 
     /// History only grows, so its size says nothing about the day's work.
@@ -102,6 +111,7 @@ impl List {
             priority: selection.priority,
             page: Some(selection.page),
             contact_id: None,
+            failed_to_send: Some(selection.view == View::Failed),
         };
         let (rows, paging) = list::page(tx, actor, &filter)?;
         let rows = rows.into_iter().map(|row| tag::of(tx, &row.conversation).map(|tags| (row, tags)));

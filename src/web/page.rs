@@ -1,10 +1,13 @@
 //! Turning templates and failures into responses.
 
+use std::sync::LazyLock;
+
 use askama::Template;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
+use regex::Regex;
 use serde::de::DeserializeOwned;
 
 use crate::operation::MAX_INPUT_BYTES;
@@ -93,7 +96,15 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<T> {
     }
 }
 
-fn unreadable(what: &str, reason: &str) -> Failure {
+pub fn unreadable(what: &str, reason: &str) -> Failure {
     Error::new(Code::Validation, format!("The {what} cannot be read."), format!("{}.", one_line(reason, 200)))
         .into()
+}
+
+/// The entries of a field of addresses, however they are set apart. A name's comma does not end one.
+pub fn addresses(typed: &str) -> Vec<String> {
+    static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?:"[^"]*"|[^<>@"])*<[^<>]*>|[^\s,;]+"#).expect("the pattern is valid")
+    });
+    ENTRY.find_iter(typed).map(|entry| entry.as_str().trim_matches([' ', ',', ';']).to_owned()).collect()
 }

@@ -1,5 +1,7 @@
 //! Every Rust test, in one binary. Each has its own data folder, server and clock.
 
+#![recursion_limit = "256"]
+
 mod support;
 
 mod api;
@@ -13,8 +15,8 @@ mod dispatcher;
 mod durability;
 mod import;
 mod layers;
+mod mail;
 mod mail_parsing;
-mod mail_threading;
 mod mcp;
 mod merging;
 mod metrics;

@@ -4,6 +4,7 @@ mod browser;
 mod desk;
 mod mail;
 mod process;
+mod relay;
 
 pub use agent::Agent;
 pub use app::{App, CALLBACK, Fields, json_of, register, shared_key};
@@ -14,6 +15,7 @@ pub use helpdesk::platform::clock::days;
 pub use jiff::SignedDuration;
 pub use mail::Mail;
 pub use process::Installation;
+pub use relay::{Relay, Sent};
 pub use serde_json::{Value, json};
 
 pub const UNTRUSTED: &str = "untrusted_customer_content";

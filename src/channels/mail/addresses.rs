@@ -22,6 +22,11 @@ impl Mailbox {
         Self { name: is_a_name.then_some(name), address: one_line(address, MAX_ADDRESS_CHARS) }
     }
 
+    /// The spelling under which it is compared and stored.
+    pub fn key(&self) -> String {
+        self.address.to_lowercase()
+    }
+
     pub fn is(&self, other: &Self) -> bool {
         self.address.eq_ignore_ascii_case(&other.address)
     }

@@ -10,6 +10,7 @@ const MAX_VALUE_BYTES: usize = 64 * 1024;
 const TECHNICAL_PREFIXES: [&str; 6] =
     ["content-", "x-", "mime-version", "message-id", "in-reply-to", "dkim-"];
 
+#[derive(Default)]
 pub struct Headers<'a> {
     fields: Vec<(&'a [u8], &'a [u8])>,
     /// What raw bytes that are not UTF-8 are read as.

@@ -4,23 +4,47 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::task::block_in_place;
 
-use super::parse::{Mail, parse};
-use super::receipts::{self, NewReceipt, Outcome};
-use super::{MAX_MAIL_BYTES, threading};
+use super::MAX_MAIL_BYTES;
+use super::fetching::cursor::Place;
+use super::filing::Filing;
+use super::parse::{self, Mail};
+use super::receipts::{self, NewReceipt, Outcome, Via};
+use super::verdicts::Authentication;
 use crate::access::Actor;
 use crate::desk::attachments::NewAttachment;
-use crate::desk::channels::{self, ChannelKind};
-use crate::desk::contacts;
-use crate::desk::conversations::start::{self, NewConversation};
-use crate::desk::conversations::status::Status;
-use crate::desk::conversations::{self, receive};
-use crate::desk::messages::{Automatic, Origin};
+use crate::desk::channels::{self, ChannelKind, addresses};
+use crate::desk::deliveries;
+use crate::desk::messages::Automatic;
 use crate::platform::Platform;
+use crate::platform::clock::Time;
 use crate::platform::error::Result;
+use crate::platform::events::{Cursor, HISTORY};
 use crate::platform::files::Staged;
-use crate::platform::id::{ChannelId, ConversationId, FileId, MessageId};
-use crate::platform::secret::sha256;
+use crate::platform::id::{ChannelId, ConversationId, MessageId};
 use crate::platform::store::Tx;
+
+/// How a mail reached us.
+pub struct Arrival {
+    pub desk: Actor,
+    pub via: Via,
+    /// If there is none, the mail's headers choose.
+    pub channel: Option<ChannelId>,
+    /// What our own listener found. Otherwise the provider's header is read.
+    pub authentication: Option<Authentication>,
+    /// It has no return path, as bounces and automatic answers have none.
+    pub is_unanswerable: bool,
+    pub is_in_junk_folder: bool,
+    pub old: Option<Old>,
+    /// Recorded as read in the same transaction.
+    pub place: Option<Place>,
+}
+
+/// A mail that came before its mailbox was connected. It keeps its time, and nothing is sent because of it.
+#[derive(Clone, Copy)]
+pub struct Old {
+    pub received_at: Time,
+    pub is_answered: bool,
+}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Delivered {
@@ -34,129 +58,142 @@ pub struct Delivered {
     pub is_kept: bool,
 }
 
-/// An error means that nothing was stored, and that the mail should be offered again later.
-pub async fn deliver(platform: &Platform, actor: &Actor, raw: &[u8]) -> Result<Delivered> {
-    let Platform { store, files, .. } = platform;
-    if raw.len() > MAX_MAIL_BYTES {
+impl Arrival {
+    pub fn new(desk: Actor, via: Via, channel: Option<ChannelId>) -> Self {
+        Self {
+            desk,
+            via,
+            channel,
+            authentication: None,
+            is_unanswerable: false,
+            is_in_junk_folder: false,
+            old: None,
+            place: None,
+        }
+    }
+
+    /// An error means that nothing was stored, and that the mail should be offered again later.
+    pub async fn deliver(&self, platform: &Platform, raw: &[u8]) -> Result<Delivered> {
+        if raw.len() > MAX_MAIL_BYTES {
+            return self.refuse_as_too_large(platform, raw).await;
+        }
+        match block_in_place(|| parse::parse(raw)) {
+            Ok(mail) => self.store(platform, raw, &mail).await,
+            Err(reason) => {
+                let original = block_in_place(|| platform.files.stage(raw))?;
+                self.fail(platform, raw, Some(&original), &reason).await
+            }
+        }
+    }
+
+    /// `start` is as much of the mail as we have, for the receipt to tell whose it was.
+    pub async fn refuse_as_too_large(&self, platform: &Platform, start: &[u8]) -> Result<Delivered> {
         let reason = format!("The mail is larger than {} MB, so it was refused.", MAX_MAIL_BYTES >> 20);
-        return store.write(|tx| record_failure(tx, actor, None, reason)).await;
+        self.fail(platform, &start[..start.len().min(64 * 1024)], None, &reason).await
     }
-    let (original, parsed) = block_in_place(|| {
-        // A fault in a parser must cost this mail its reading, not the mails behind it their delivery.
-        let parsed = std::panic::catch_unwind(|| parse(raw));
-        (files.stage(raw), parsed.unwrap_or_else(|_| Err("The mail could not be read.".to_owned())))
-    });
-    let original = original?;
-    let mail = match parsed {
-        Ok(mail) => mail,
-        Err(reason) => return store.write(|tx| record_failure(tx, actor, Some(&original), reason)).await,
-    };
-    let attachments = block_in_place(|| {
-        let staged = mail.body.files.iter().map(|file| {
-            let (filename, content_type) = (file.name.as_deref(), &*file.content_type);
-            Ok(NewAttachment { filename, content_type, file: files.stage(&file.content)? })
-        });
-        staged.collect::<Result<Vec<_>>>()
-    })?;
-    store.write(|tx| store_once(tx, actor, &mail, &original, &attachments)).await
-}
 
-fn store_once(
-    tx: &Tx,
-    actor: &Actor,
-    mail: &Mail,
-    original: &Staged,
-    attachments: &[NewAttachment],
-) -> Result<Delivered> {
-    let channel = channels::default(tx, actor, ChannelKind::Email)?;
-    let (outcome, (conversation, message), original) = match receipts::stored(tx, channel, &mail.fingerprint)?
-    {
-        Some(place) => (Outcome::Duplicate, place, None),
-        None => {
+    pub(super) async fn fail(
+        &self,
+        platform: &Platform,
+        raw: &[u8],
+        original: Option<&Staged<'_>>,
+        reason: &str,
+    ) -> Result<Delivered> {
+        let mail = block_in_place(|| parse::headers_alone(raw));
+        self.in_each_mailbox(platform, &mail, |tx, receipt| {
+            let original = original.map(|file| file.keep(tx)).transpose()?;
+            Ok(NewReceipt { outcome: Outcome::Failed, reason: Some(reason.to_owned()), original, ..receipt })
+        })
+        .await
+    }
+
+    pub(super) async fn store(&self, platform: &Platform, raw: &[u8], mail: &Mail) -> Result<Delivered> {
+        let (original, attachments) = block_in_place(|| -> Result<_> {
+            let attachments = mail.body.files.iter().map(|file| {
+                let (filename, content_id) = (file.name.as_deref(), file.content_id.as_deref());
+                let staged = platform.files.stage(&file.content)?;
+                Ok(NewAttachment { filename, content_type: &file.content_type, content_id, file: staged })
+            });
+            Ok((platform.files.stage(raw)?, attachments.collect::<Result<Vec<_>>>()?))
+        })?;
+        self.in_each_mailbox(platform, mail, |tx, receipt| {
+            receipts::forget_failure_of(tx, receipt.channel, &original.hash)?;
             let original = original.keep(tx)?;
-            let (outcome, place) = file_away(tx, actor, channel, mail, original, attachments)?;
-            (outcome, place, Some(original))
-        }
-    };
-    let receipt = NewReceipt {
-        channel,
-        fingerprint: mail.fingerprint,
-        outcome,
-        reason: None,
-        message: Some(message),
-        original,
-    };
-    receipts::record(tx, &receipt)?;
-    Ok(Delivered {
-        outcome,
-        conversation_id: Some(conversation),
-        automatic: mail.automatic,
-        reason: None,
-        is_kept: true,
-    })
-}
-
-fn file_away(
-    tx: &Tx,
-    actor: &Actor,
-    channel: ChannelId,
-    mail: &Mail,
-    original: FileId,
-    attachments: &[NewAttachment],
-) -> Result<(Outcome, (ConversationId, MessageId))> {
-    let is_blocked = mail.customer.iter().chain(&mail.from).try_fold(false, |found, sender| {
-        contacts::is_blocked(tx, actor, &sender.address).map(|is| found || is)
-    })?;
-    let thread =
-        threading::find(tx, channel, mail)?.map(|id| conversations::find(tx, actor, id)).transpose()?;
-    // A blocked sender must not get into, or reopen, a conversation that people are working on.
-    let conversation = match thread.filter(|conversation| !is_blocked || conversation.status == Status::Spam)
-    {
-        Some(conversation) => conversation,
-        None => {
-            let customer = mail.customer.as_ref();
-            let contact = customer
-                .map(|it| contacts::with_email(tx, actor, &it.address, it.name.as_deref()))
-                .transpose()?;
-            let new = NewConversation::now(tx, channel, contact, mail.subject.as_deref());
-            let status = if is_blocked { Status::Spam } else { Status::Open };
-            conversations::find(tx, actor, start::open(tx, actor, &NewConversation { status, ..new })?)?
-        }
-    };
-    // Nor may their mail draw later answers into Spam, where they would stay after an unblocking.
-    if !is_blocked {
-        threading::remember(tx, channel, conversation.id, mail)?;
+            if let Some(sent) = self.own_message(tx, mail)? {
+                let reason = Some("The desk sent this mail itself.".to_owned());
+                return Ok(NewReceipt { message: Some(sent), reason, original: Some(original), ..receipt });
+            }
+            let filing = Filing {
+                tx,
+                arrival: self,
+                channel: receipt.channel,
+                mail,
+                raw,
+                original,
+                attachments: &attachments,
+            };
+            let (message, spam_reason) = filing.file()?;
+            let outcome = if spam_reason.is_some() { Outcome::Spam } else { Outcome::Stored };
+            let reason = spam_reason.map(str::to_owned);
+            Ok(NewReceipt { outcome, reason, message: Some(message), original: Some(original), ..receipt })
+        })
+        .await
     }
-    let origin = Origin {
-        member: None,
-        from_email: mail.from.as_ref().map(|from| &*from.address),
-        from_name: mail.from.as_ref().and_then(|from| from.name.as_deref()),
-        quoted_text: mail.body.quoted_text.as_deref(),
-        original: Some(original),
-    };
-    let incoming =
-        receive::Incoming { origin, content: &mail.body.content, automatic: mail.automatic, attachments };
-    let outcome = if conversation.status == Status::Spam { Outcome::Spam } else { Outcome::Stored };
-    Ok((outcome, (conversation.id, receive::add(tx, actor, &conversation, &incoming)?)))
-}
 
-fn record_failure(tx: &Tx, actor: &Actor, original: Option<&Staged>, reason: String) -> Result<Delivered> {
-    let receipt = NewReceipt {
-        channel: channels::default(tx, actor, ChannelKind::Email)?,
-        fingerprint: original.map_or_else(|| sha256(&[]), |file| file.hash),
-        outcome: Outcome::Failed,
-        reason: Some(&reason),
-        message: None,
-        original: original.map(|file| file.keep(tx)).transpose()?,
-    };
-    receipts::forget_failure(tx, receipt.channel, receipt.original)?;
-    receipts::record(tx, &receipt)?;
-    let is_kept = original.is_some();
-    Ok(Delivered {
-        outcome: Outcome::Failed,
-        conversation_id: None,
-        automatic: None,
-        reason: Some(reason),
-        is_kept,
-    })
+    /// Gives `decide` a duplicate's receipt to complete, in each mailbox that does not have the mail yet.
+    async fn in_each_mailbox<'a>(
+        &'a self,
+        platform: &Platform,
+        mail: &'a Mail,
+        decide: impl Fn(&Tx, NewReceipt<'a>) -> Result<NewReceipt<'a>>,
+    ) -> Result<Delivered> {
+        let record = |tx: &Tx, channel| {
+            let blank = NewReceipt::duplicate(mail, channel, self);
+            let receipt = match receipts::stored(tx, channel, &mail.fingerprint)? {
+                Some(message) => NewReceipt { message, ..blank },
+                None => decide(tx, blank)?,
+            };
+            receipts::record(tx, receipt)
+        };
+        let work = |tx: &Tx| {
+            let start = Cursor::at_end(tx)?;
+            self.place.as_ref().map_or(Ok(()), |place| place.pass(tx))?;
+            let (first, others) = self.mailboxes(tx, mail)?;
+            let delivered = record(tx, first)?;
+            others.into_iter().try_for_each(|channel| record(tx, channel).map(drop))?;
+            self.old.map_or(Ok(0), |_| start.attribute_rest(tx, HISTORY, ""))?;
+            Ok(delivered)
+        };
+        platform.store.write_as_of(self.old.map(|old| old.received_at), work).await
+    }
+
+    /// The one that it was delivered to, or else each that it names, so that no team misses it.
+    fn mailboxes(&self, tx: &Tx, mail: &Mail) -> Result<(ChannelId, Vec<ChannelId>)> {
+        if let Some(channel) = self.channel {
+            return Ok((channel, Vec::new()));
+        }
+        for delivered_to in &mail.delivered_to {
+            if let Some(channel) = addresses::own(tx, &self.desk, &delivered_to.address)? {
+                return Ok((channel, Vec::new()));
+            }
+        }
+        let mut named = Vec::new();
+        for recipient in mail.recipients() {
+            let channel = addresses::own(tx, &self.desk, &recipient.address)?;
+            named.extend(channel.filter(|channel| !named.contains(channel)));
+        }
+        match named.split_first() {
+            Some((first, others)) => Ok((*first, others.to_vec())),
+            None => Ok((channels::default(tx, &self.desk, ChannelKind::Email)?, Vec::new())),
+        }
+    }
+
+    /// The sender must be us too, because some programs answer a mail under its own headers.
+    fn own_message(&self, tx: &Tx, mail: &Mail) -> Result<Option<MessageId>> {
+        let Some((token, from)) = mail.own_token.as_ref().zip(mail.from.as_ref()) else { return Ok(None) };
+        if addresses::own(tx, &self.desk, &from.address)?.is_none() {
+            return Ok(None);
+        }
+        Ok(deliveries::with_token(tx, &self.desk, token)?.map(|message| message.id))
+    }
 }

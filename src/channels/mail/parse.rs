@@ -1,11 +1,19 @@
 //! From raw bytes to a `Mail`, or to the reason in plain words why they are none.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use super::addresses::{self, Mailbox};
-use super::automatic;
 use super::body::{self, Body};
 use super::headers::Headers;
 use super::mime::{self, Part};
+use super::parts::File;
+use super::pending::{self, Report};
+use super::verdicts::{self, Authentication};
+use super::{TOKEN_HEADER, automatic};
 use crate::desk::conversations::start::MAX_SUBJECT_CHARS;
+use crate::desk::deliveries::TOKEN_PATTERN;
 use crate::desk::messages::Automatic;
 use crate::platform::secret::{Hash, sha256};
 use crate::platform::text::{one_line, without_bom};
@@ -19,48 +27,117 @@ pub struct Mail {
     pub id: Option<String>,
     /// The ids that it answers, nearest first.
     pub references: Vec<String>,
+    /// The token that it bears if we sent it ourselves.
+    pub own_token: Option<String>,
     pub from: Option<Mailbox>,
     /// Whose request this is. A contact form sends from its own address, with the customer in Reply-To.
     pub customer: Option<Mailbox>,
-    pub recipients: Vec<Mailbox>,
+    pub reply_to: Option<Mailbox>,
+    pub to: Vec<Mailbox>,
+    pub cc: Vec<Mailbox>,
+    /// The addresses that servers say it was delivered to, the last one first.
+    pub delivered_to: Vec<Mailbox>,
     pub subject: Option<String>,
     pub body: Body,
     pub automatic: Option<Automatic>,
+    pub bounce: Option<Report>,
     pub is_bulk: bool,
+    /// Nobody is there to read an automatic answer.
+    pub is_unattended: bool,
+    pub is_marked_spam: bool,
+    pub authentication: Option<Authentication>,
+}
+
+impl Mail {
+    pub fn recipients(&self) -> impl Iterator<Item = &Mailbox> {
+        self.to.iter().chain(&self.cc)
+    }
 }
 
 pub fn parse(raw: &[u8]) -> Result<Mail, String> {
-    let parsed = structure(raw)?;
+    // A fault in a parser must cost this mail its reading, not the mails behind it their delivery.
+    std::panic::catch_unwind(|| {
+        let parsed = structure(raw)?;
+        let body = body::read(&parsed, &parsed.headers.text("Subject"));
+        Ok(assemble(raw, &parsed, body))
+    })
+    .unwrap_or_else(|_| Err("The mail could not be read.".to_owned()))
+}
+
+/// As much of an unreadable mail as its headers tell, with no text.
+pub fn headers_alone(raw: &[u8]) -> Mail {
+    let headers = Headers::split(trimmed(raw)).map(|(headers, _)| headers).unwrap_or_default();
+    let bare = Part { headers, content_type: Default::default(), body: &[], children: Vec::new() };
+    Mail { fingerprint: sha256(raw), ..assemble(raw, &bare, body::read(&bare, "")) }
+}
+
+/// An unreadable mail as the attachment of an empty one, for a person to open.
+pub fn salvage(raw: &[u8], reason: &str) -> Mail {
+    let mut mail = headers_alone(raw);
+    mail.body.content = format!("[{reason} It is attached as it came.]");
+    let (name, content_type) = (Some("original.eml".to_owned()), "message/rfc822".to_owned());
+    mail.body.files.push(File { name, content_type, content_id: None, content: raw.to_vec() });
+    mail
+}
+
+/// Our own tokens, wherever they stand in a text.
+pub fn tokens_in(text: &[u8]) -> impl Iterator<Item = String> {
+    static TOKEN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(TOKEN_PATTERN).expect("the pattern is valid"));
+    TOKEN
+        .find_iter(text)
+        .take(MAX_REFERENCES)
+        .map(|found| String::from_utf8_lossy(found.as_bytes()).into_owned())
+}
+
+fn assemble(raw: &[u8], parsed: &Part, body: Body) -> Mail {
     let headers = &parsed.headers;
-    let from = ["From", "Sender", "Return-Path"]
-        .into_iter()
-        .flat_map(|name| addresses::in_field(headers, name))
-        .next();
-    let recipients = [addresses::in_field(headers, "To"), addresses::in_field(headers, "Cc")].concat();
+    let in_fields = |names: &[&str]| -> Vec<_> {
+        names.iter().flat_map(|name| addresses::in_field(headers, name)).collect()
+    };
+    let from = in_fields(&["From", "Sender", "Return-Path"]).into_iter().next();
+    let recipients = in_fields(&["To", "Cc"]);
+    let is_recipient = |mailbox: &Mailbox| recipients.iter().any(|recipient| recipient.is(mailbox));
+    let reply_to = in_fields(&["Reply-To"]).into_iter().find(|mailbox| !is_recipient(mailbox));
+    let is_a_relay = |from: &Mailbox| {
+        ["noreply", "donotreply"].iter().any(|role| from.role().contains(role)) || is_recipient(from)
+    };
+    let customer = reply_to.clone().filter(|_| from.as_ref().is_none_or(is_a_relay)).or(from.clone());
     let id = ids(&headers.text("Message-ID")).into_iter().next();
     let references =
         ["In-Reply-To", "References"].into_iter().flat_map(|name| ids(&headers.text(name)).into_iter().rev());
-    let subject = one_line(&headers.text("Subject"), MAX_SUBJECT_CHARS);
-    let body = body::read(&parsed, &subject);
-    let fingerprint = if id.is_some() { fingerprint(&parsed) } else { sha256(raw) };
-    let customer = customer(headers, from.as_ref(), &recipients);
-    Ok(Mail {
-        fingerprint,
-        id,
+    let marks = headers.undecoded("Message-ID") + &headers.undecoded(TOKEN_HEADER);
+    let automatic = automatic::detect(parsed, from.as_ref(), &body);
+    Mail {
+        fingerprint: if id.is_some() { fingerprint(parsed) } else { sha256(raw) },
         references: references.take(MAX_REFERENCES).collect(),
-        automatic: automatic::detect(&parsed, from.as_ref(), &body),
+        own_token: tokens_in(marks.as_bytes()).next(),
+        to: in_fields(&["To"]),
+        cc: in_fields(&["Cc"]),
+        delivered_to: in_fields(&["Delivered-To", "X-Original-To", "Envelope-To", "X-Delivered-To"]),
+        subject: Some(one_line(&headers.text("Subject"), MAX_SUBJECT_CHARS))
+            .filter(|subject| !subject.is_empty()),
+        bounce: (automatic == Some(Automatic::Bounce)).then(|| pending::report(parsed, &body)),
         is_bulk: automatic::is_bulk(headers, customer.as_ref(), &recipients),
-        subject: (!subject.is_empty()).then_some(subject),
+        is_unattended: pending::is_unattended(headers, customer.as_ref()),
+        is_marked_spam: verdicts::is_marked_spam(headers),
+        authentication: Authentication::reported(headers),
+        id,
         from,
         customer,
-        recipients,
+        reply_to,
+        automatic,
         body,
-    })
+    }
+}
+
+/// An editor may have put a byte order mark or blank lines before a saved mail.
+fn trimmed(raw: &[u8]) -> &[u8] {
+    without_bom(raw).trim_ascii_start()
 }
 
 fn structure(raw: &[u8]) -> Result<Part<'_>, String> {
-    // An editor may have put a byte order mark or blank lines before a saved mail.
-    let raw = without_bom(raw).trim_ascii_start();
+    let raw = trimmed(raw);
     if raw.is_empty() {
         return Err("The mail is empty.".to_owned());
     }
@@ -99,14 +176,4 @@ fn fingerprint(mail: &Part) -> Hash {
     let mut essence = (identity.join("\n") + "\n").into_bytes();
     essence.extend(mail.body.trim_ascii_end().iter().filter(|byte| **byte != b'\r'));
     sha256(&essence)
-}
-
-fn customer(headers: &Headers, from: Option<&Mailbox>, recipients: &[Mailbox]) -> Option<Mailbox> {
-    let is_recipient = |mailbox: &Mailbox| recipients.iter().any(|recipient| recipient.is(mailbox));
-    let is_a_relay = |from: &Mailbox| {
-        ["noreply", "donotreply"].iter().any(|role| from.role().contains(role)) || is_recipient(from)
-    };
-    let reply_to =
-        addresses::in_field(headers, "Reply-To").into_iter().find(|mailbox| !is_recipient(mailbox));
-    reply_to.filter(|_| from.is_none_or(is_a_relay)).or(from.cloned())
 }

@@ -1,14 +1,14 @@
 //! The record of what became of each mail.
 
-use rusqlite::Row;
+pub mod list;
+pub mod retry;
 
-use crate::access::Actor;
-use crate::desk::visibility::Visible;
-use crate::platform::clock::Time;
-use crate::platform::error::{Error, Result};
-use crate::platform::id::{ChannelId, ConversationId, FileId, MessageId, ReceiptId};
-use crate::platform::secret::Hash;
-use crate::platform::store::Tx;
+use super::intake::{Arrival, Delivered};
+use super::parse::Mail;
+use crate::platform::error::Result;
+use crate::platform::id::{ChannelId, FileId, MessageId};
+use crate::platform::secret::{Hash, sha256};
+use crate::platform::store::{AsJson, Tx};
 use crate::platform::words::words;
 
 words! {
@@ -20,75 +20,80 @@ words! {
     }
 }
 
+words! {
+    pub enum Via {
+        Imap = "imap",
+        Smtp = "smtp",
+        Command = "command",
+    }
+}
+
 pub(super) struct NewReceipt<'a> {
+    pub mail: &'a Mail,
+    pub arrival: &'a Arrival,
     pub channel: ChannelId,
-    pub fingerprint: Hash,
     pub outcome: Outcome,
-    pub reason: Option<&'a str>,
+    pub reason: Option<String>,
     pub message: Option<MessageId>,
     pub original: Option<FileId>,
 }
 
-pub struct FailedMail {
-    pub id: ReceiptId,
-    pub received_at: Time,
-    pub reason: String,
-    pub original: Option<FileId>,
+impl<'a> NewReceipt<'a> {
+    pub fn duplicate(mail: &'a Mail, channel: ChannelId, arrival: &'a Arrival) -> Self {
+        Self {
+            mail,
+            arrival,
+            channel,
+            outcome: Outcome::Duplicate,
+            reason: None,
+            message: None,
+            original: None,
+        }
+    }
 }
 
-pub(super) fn record(tx: &Tx, receipt: &NewReceipt) -> Result<i64> {
-    let NewReceipt { channel, fingerprint, outcome, reason, message, original } = receipt;
-    tx.insert(
-        "INSERT INTO mail_receipts (channel_id, fingerprint, outcome, reason, message_id, original_id, received_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (channel, fingerprint, outcome, reason, message, original, tx.now),
-    )
-}
-
-/// Where a mail with this fingerprint is already stored.
-pub(super) fn stored(
-    tx: &Tx,
-    channel: ChannelId,
-    fingerprint: &Hash,
-) -> Result<Option<(ConversationId, MessageId)>> {
-    tx.first(
-        "SELECT m.conversation_id, m.id FROM mail_receipts r JOIN messages m ON m.id = r.message_id
-         WHERE r.channel_id = ? AND r.fingerprint = ? AND r.outcome IN ('stored', 'spam')",
-        (channel, fingerprint),
-        |row| row.try_into(),
-    )
-}
-
-/// A mail that is offered again takes the place of its earlier failure.
-pub(super) fn forget_failure(tx: &Tx, channel: ChannelId, original: Option<FileId>) -> Result<usize> {
+pub(super) fn record(tx: &Tx, receipt: NewReceipt) -> Result<Delivered> {
+    let NewReceipt { mail, arrival, channel, outcome, reason, message, original } = receipt;
+    let has_failed = outcome == Outcome::Failed;
+    // What was never fetched is known by its place alone.
+    let place = arrival.place.as_ref().map(serde_json::to_string).transpose()?;
+    let of_place = place.as_ref().map(|place| sha256(place.as_bytes()));
+    let fingerprint = of_place.filter(|_| has_failed && original.is_none()).unwrap_or(mail.fingerprint);
+    // A mail that is offered again takes the place of its earlier failure.
     tx.execute(
-        "DELETE FROM mail_receipts WHERE channel_id = ? AND outcome = 'failed' AND original_id = ?",
-        (channel, original),
+        "DELETE FROM mail_receipts WHERE outcome = 'failed' AND fingerprint IN (?, ?) AND channel_id = ?",
+        (fingerprint, of_place, channel),
+    )?;
+    let authentication = arrival.authentication.or(mail.authentication).map(AsJson);
+    let sender = mail.from.as_ref().map(|from| from.key());
+    tx.insert(
+        "INSERT INTO mail_receipts (workspace_id, channel_id, fingerprint, outcome, reason, message_id, original_id, received_at, via, place,
+           authentication, sender, subject)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (arrival.desk.workspace.id, channel, fingerprint, outcome, &reason, message, original, tx.now, arrival.via, place.filter(|_| has_failed), authentication, sender, &mail.subject),
+    )?;
+    Ok(Delivered {
+        outcome,
+        conversation_id: tx
+            .first("SELECT conversation_id FROM messages WHERE id = ?", [message], |row| row.get(0))?,
+        automatic: mail.automatic.filter(|_| !has_failed),
+        reason: reason.filter(|_| has_failed),
+        is_kept: !has_failed || original.is_some(),
+    })
+}
+
+/// Whether a mail with this fingerprint was stored, and as which message unless that has been erased.
+pub(super) fn stored(tx: &Tx, channel: ChannelId, fingerprint: &Hash) -> Result<Option<Option<MessageId>>> {
+    tx.first(
+        "SELECT message_id FROM mail_receipts INDEXED BY mail_stored_once
+         WHERE channel_id = ? AND fingerprint = ? AND outcome IN ('stored', 'spam')",
+        (channel, fingerprint),
+        |row| row.get(0),
     )
 }
 
-/// Newest first.
-pub fn failures(tx: &Tx, actor: &Actor, since: Time, limit: i64, offset: i64) -> Result<Vec<FailedMail>> {
-    let visible = Visible::to(actor).and("r.received_at >= ?", since);
-    let sql = select_failures(&visible) + " ORDER BY r.received_at DESC, r.id DESC LIMIT ? OFFSET ?";
-    tx.all(&sql, visible.bind(limit).bind(offset).params(), from_row)
-}
-
-pub fn failed_original(tx: &Tx, actor: &Actor, id: ReceiptId) -> Result<FileId> {
-    let visible = Visible::to(actor).and("r.id = ?", id);
-    let failure = tx.first(&select_failures(&visible), visible.params(), from_row)?;
-    failure.and_then(|failure| failure.original).ok_or_else(|| Error::not_found("Mail", "Check the link."))
-}
-
-fn select_failures(visible: &Visible) -> String {
-    format!(
-        "SELECT r.id, r.received_at, r.reason, r.original_id
-         FROM channels c JOIN mail_receipts r ON r.channel_id = c.id AND r.outcome = 'failed' WHERE {}",
-        visible.conditions()
-    )
-}
-
-fn from_row(row: &Row) -> rusqlite::Result<FailedMail> {
-    let (id, received_at, reason, original) = row.try_into()?;
-    Ok(FailedMail { id, received_at, reason, original })
+/// For a mail that could not be read before, and now can.
+pub(super) fn forget_failure_of(tx: &Tx, channel: ChannelId, original: &Hash) -> Result<usize> {
+    let sql = "DELETE FROM mail_receipts WHERE outcome = 'failed' AND fingerprint = ? AND channel_id = ?";
+    tx.execute(sql, (original, channel))
 }

@@ -68,7 +68,7 @@ struct Content {
 }
 
 async fn get(platform: &Arc<Platform>, actor: &Actor, input: GetAttachment) -> Result<Fetched> {
-    let Attachment { id, file, content_type, size, text } =
+    let Attachment { id, file, content_type, size, text, .. } =
         platform.store.read(|tx| super::find(tx, actor, input.attachment_id)).await?;
     let mut content = Content { filename: text.filename.clone(), text: None, base64: None };
     let mut truncated = None;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{Detail, FEW, Targets, declare};
 use crate::access::permissions::{Scope, Tier};
 use crate::desk::conversations::note;
-use crate::desk::conversations::reply;
+use crate::desk::conversations::reply::{self, Reply};
 use crate::desk::conversations::status::Status;
 use crate::desk::conversations::written::Written;
 use crate::desk::messages::MAX_CONTENT_CHARS;
@@ -24,13 +24,12 @@ pub fn bulk_reply_to_conversations() -> Operation {
     declare("bulk_reply_to_conversations", "/conversations/bulk/replies", |tx, actor, input: ReplyAll| {
         input.targets.each(tx, actor, |conversation| match conversation.status {
             Status::Spam => Err(Error::new(Code::Conflict, "This conversation is spam.", "Reopen it first.")),
-            _ => reply::send(tx, actor, conversation, &input.content),
+            _ => reply::send(tx, actor, conversation, &Reply::plain(&input.content)),
         })
     })
     .tool(Scope::ConversationsWrite, Tier::Send)
     .requiring_idempotency_key()
-    .never_replaying(&["delivered"])
-    .open_world()
+    .delivering()
     .describe(
         "Sends the same reply to the customers of up to 25 conversations, each separately. It cannot be taken back, \
          so show the user the text and the recipients first. Each result says whether that reply was delivered.",

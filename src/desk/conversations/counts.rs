@@ -7,7 +7,10 @@ use crate::platform::error::Result;
 use crate::platform::id::MemberId;
 use crate::platform::store::Tx;
 
-pub struct Counts(Vec<(Status, Option<MemberId>, i64)>);
+pub struct Counts {
+    by_state: Vec<(Status, Option<MemberId>, i64)>,
+    pub failed_to_send: i64,
+}
 
 impl Counts {
     pub fn read(tx: &Tx, actor: &Actor) -> Result<Self> {
@@ -16,11 +19,18 @@ impl Counts {
             "SELECT status, nullif(assignee_id, 0), count FROM conversation_counts c WHERE {}",
             visible.conditions()
         );
-        tx.all(&sql, visible.params(), |row| row.try_into()).map(Self)
+        let failed = format!(
+            "SELECT count(*) FROM conversations c INDEXED BY conversations_failed_to_send WHERE {} AND has_failed_to_send",
+            visible.conditions()
+        );
+        Ok(Self {
+            by_state: tx.all(&sql, visible.params(), |row| row.try_into())?,
+            failed_to_send: tx.value(&failed, visible.params())?,
+        })
     }
 
     pub fn total(&self, include: impl Fn(Status, Option<MemberId>) -> bool) -> i64 {
-        self.0
+        self.by_state
             .iter()
             .filter(|(status, assignee, _)| include(*status, *assignee))
             .map(|(.., count)| count)

@@ -17,7 +17,7 @@ use crate::platform::words::words;
 
 /// Upper bounds on the JSON around the free text.
 const PAGE_FRAME_BYTES: usize = 300;
-const ROW_FRAME_BYTES: usize = 580;
+const ROW_FRAME_BYTES: usize = 610;
 
 pub fn list_conversations() -> Operation {
     Operation::new("list_conversations", Class::Read, list).tool(Scope::ConversationsRead, Tier::Read).get("/conversations").describe(
@@ -58,6 +58,8 @@ pub struct Filter {
     pub assignee_id: Option<Assignee>,
     pub priority: Option<Priority>,
     pub contact_id: Option<ContactId>,
+    /// Only those with a reply that did not reach the customer.
+    pub failed_to_send: Option<bool>,
     pub page: Option<PageNumber>,
 }
 
@@ -88,7 +90,9 @@ fn list(tx: &Tx, actor: &Actor, filter: Filter) -> Result<Conversations> {
 pub fn page(tx: &Tx, actor: &Actor, filter: &Filter) -> Result<(Vec<Listed>, Paging)> {
     let assignee = filter.assignee_id.as_ref().map(|assignee| assignee.resolve(tx, actor)).transpose()?;
     let contact = filter.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?;
+    let only_failed = filter.failed_to_send == Some(true);
     let index = match (&contact, &assignee, filter.priority) {
+        _ if only_failed => "INDEXED BY conversations_failed_to_send",
         (Some(_), ..) => "INDEXED BY conversations_by_contact",
         (_, Some(_), _) => "INDEXED BY conversations_by_assignee",
         (.., Some(_)) => "INDEXED BY conversations_by_priority",
@@ -98,6 +102,7 @@ pub fn page(tx: &Tx, actor: &Actor, filter: &Filter) -> Result<(Vec<Listed>, Pag
         .and_if("c.assignee_id IS ?", assignee.map(|member| member.map(|member| member.id)))
         .and_if("c.priority = ?", filter.priority)
         .and_if("c.contact_id = ?", contact.map(|contact| contact.id));
+    let visible = if only_failed { visible.and_that("has_failed_to_send") } else { visible };
     let visible = match filter.status.unwrap_or_default() {
         // Naming each status lets SQLite take the newest of each from the index, instead of sorting them all.
         StatusFilter::All if !index.is_empty() => {

@@ -104,8 +104,8 @@ fn keep_earliest_times(tx: &Tx, from: &Conversation, into: &Conversation) -> Res
     let waiting_since = from.waiting_since.into_iter().chain(into.waiting_since).min();
     tx.execute(
         "UPDATE conversations SET (created_at, day, hour) = (SELECT created_at, day, hour FROM conversations WHERE id = ?),
-           waiting_since = iif(status = 'resolved', NULL, ?) WHERE id = ?",
-        (older.id, waiting_since, into.id),
+           waiting_since = iif(status = 'resolved', NULL, ?), has_failed_to_send = has_failed_to_send OR ? WHERE id = ?",
+        (older.id, waiting_since, from.has_failed_to_send, into.id),
     )
 }
 

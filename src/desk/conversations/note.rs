@@ -4,11 +4,12 @@ use serde::Deserialize;
 use super::Conversation;
 use super::written::{self, Written};
 use crate::access::Actor;
-use crate::access::permissions::{Scope, Tier};
+use crate::access::permissions::{Role, Scope, Tier};
 use crate::desk::messages::{MAX_CONTENT_CHARS, MessageKind};
+use crate::desk::uploads::{self, MAX_FILES};
 use crate::operation::{Bucket, Class, Operation};
 use crate::platform::error::Result;
-use crate::platform::id::ConversationId;
+use crate::platform::id::{ConversationId, UploadId};
 use crate::platform::store::Tx;
 
 pub fn add_conversation_note() -> Operation {
@@ -20,6 +21,25 @@ pub fn add_conversation_note() -> Operation {
             "Adds a private note to a conversation. The team sees it, marked as written through you; the customer \
              never does. Use it for a summary, a finding or a suggested answer.",
         )
+}
+
+pub fn compose_note() -> Operation {
+    let compose = |tx: &Tx, actor: &Actor, input: Compose| {
+        let written = run(tx, actor, input.note)?;
+        uploads::attach(tx, actor, &input.upload_ids.unwrap_or_default(), written.message_id)
+            .map(|()| written)
+    };
+    Operation::new("compose_note", Class::Write, compose)
+        .for_people(Role::Agent)
+        .describe("Adds a private note, with files.")
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Compose {
+    #[serde(flatten)]
+    note: AddNote,
+    #[schemars(length(max = MAX_FILES))]
+    upload_ids: Option<Vec<UploadId>>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -14,25 +14,31 @@ use crate::platform::id::MessageId;
 use crate::platform::store::Tx;
 
 pub struct Incoming<'a> {
+    /// An answer to a forward is for the team alone.
+    pub is_private: bool,
     pub origin: Origin<'a>,
+    pub reopens: bool,
     pub content: &'a str,
     pub automatic: Option<Automatic>,
     pub attachments: &'a [NewAttachment<'a>],
 }
 
 pub fn add(tx: &Tx, actor: &Actor, conversation: &Conversation, incoming: &Incoming) -> Result<MessageId> {
-    let said = Said {
-        kind: MessageKind::Incoming,
-        automatic: incoming.automatic,
-        at: tx.now,
-        content: incoming.content,
+    let (kind, event) = match incoming.is_private {
+        true => (MessageKind::Note, EventKind::NoteAdded),
+        false => (MessageKind::Incoming, EventKind::MessageReceived),
     };
+    let said = Said { kind, automatic: incoming.automatic, at: tx.now, content: incoming.content };
     let id = messages::insert(tx, actor, conversation.id, &said, &incoming.origin)?;
     for attachment in incoming.attachments {
         attachments::add(tx, id, attachment)?;
     }
-    Event::new(EventKind::MessageReceived).on(conversation.id).after(json!({"id": id})).record(tx, actor)?;
-    if said.automatic != Some(Automatic::AutoReply) && conversation.status != Status::Spam {
+    Event::new(event).on(conversation.id).after(json!({"id": id})).record(tx, actor)?;
+    tx.execute(
+        "UPDATE channels SET last_received_at = max(coalesce(last_received_at, 0), ?) WHERE id = ?",
+        (tx.now, conversation.channel_id),
+    )?;
+    if incoming.reopens && conversation.status != Status::Spam {
         status::set(tx, actor, conversation, Status::Open, None)?;
     }
     Summary::update(tx, conversation.id, &said)?;

@@ -3,34 +3,43 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Conversation;
+use super::audience::{self, Audience, MAX_RECIPIENTS};
 use super::note;
 use super::written::{self, Written};
 use crate::access::Actor;
-use crate::access::permissions::{Scope, Tier};
-use crate::desk::channels::NO_OUTGOING_SERVER;
-use crate::desk::messages::{self, DeliveryStatus, MAX_CONTENT_CHARS, MessageKind};
+use crate::access::permissions::{Role, Scope, Tier};
+use crate::desk::deliveries;
+use crate::desk::messages::{self, MAX_CONTENT_CHARS, MessageKind, Recipients};
+use crate::desk::uploads::{self, MAX_FILES};
 use crate::operation::{Bucket, Class, Operation};
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::id::{ConversationId, MessageId};
+use crate::platform::id::{ConversationId, MessageId, UploadId};
 use crate::platform::store::Tx;
 
 pub fn reply_to_conversation() -> Operation {
     Operation::new("reply_to_conversation", Class::Sensitive, run)
         .tool(Scope::ConversationsWrite, Tier::Send)
         .rate_limited(Bucket::MESSAGES)
-        .never_replaying(&["delivered"])
-        .open_world()
+        .delivering()
         .creates("/conversations/{conversation_id}/replies").describe(
-            "Answers the customer on the conversation's own channel, in the name of the member you act for. It is \
-             not held for approval and cannot be taken back, so use it only when the user wants this text sent. \
-             If delivered is false, the customer did not get it: tell the user the reason. For the team alone, \
-             use add_conversation_note.",
+            "Answers the customer on the conversation's own channel, in the name of the member you act for, with \
+             a copy to whoever they copied. It is not held for approval and cannot be taken back, so use it only when \
+             the user wants this text sent. If delivered is false, the customer does not have it yet: tell the user \
+             the reason, and do not send it again. For the team alone, use add_conversation_note.",
         )
 }
 
+pub fn compose_reply() -> Operation {
+    Operation::new("compose_reply", Class::Sensitive, compose)
+        .for_people(Role::Agent)
+        .delivering()
+        .describe("Answers the customer, with files and with a choice of who is copied.")
+}
+
 #[derive(Deserialize, JsonSchema)]
-struct Reply {
+struct ReplyTo {
     conversation_id: ConversationId,
+    /// Markdown.
     #[schemars(length(min = 1, max = MAX_CONTENT_CHARS))]
     content: String,
     /// If true, saves a private note and sends nothing.
@@ -39,33 +48,77 @@ struct Reply {
     last_seen_message_id: Option<MessageId>,
 }
 
-fn run(tx: &Tx, actor: &Actor, input: Reply) -> Result<Written> {
-    let conversation = super::find(tx, actor, input.conversation_id)?;
-    if let Some(last_seen) = input.last_seen_message_id {
-        refuse_if_stale(tx, actor, &conversation, last_seen)?;
-    }
-    let write = if input.private == Some(true) { note::add } else { send };
-    write(tx, actor, &conversation, &input.content)
+#[derive(Deserialize, JsonSchema)]
+struct Compose {
+    conversation_id: ConversationId,
+    #[serde(flatten)]
+    reply: Reply,
+    last_seen_message_id: Option<MessageId>,
 }
 
-pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, content: &str) -> Result<Written> {
-    let stored = written::store(tx, actor, conversation.id, MessageKind::Reply, content)?;
-    let reason = obstacle(conversation);
-    let sql = "UPDATE messages SET delivery = ?, delivery_reason = ? WHERE id = ?";
-    tx.execute(sql, (DeliveryStatus::Failed, reason, stored.message_id))?;
-    Ok(Written {
-        channel: Some(conversation.channel),
-        reason: Some(format!("{reason} The reply is saved, but was not sent.")),
-        ..stored
-    })
+/// Only a person chooses more than the text, so that no mail can talk an agent into copying a stranger.
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Reply {
+    /// Markdown.
+    #[schemars(length(min = 1, max = MAX_CONTENT_CHARS))]
+    pub content: String,
+    /// Default: whoever was copied last.
+    #[schemars(length(max = MAX_RECIPIENTS))]
+    pub cc: Option<Vec<String>>,
+    #[schemars(length(max = MAX_RECIPIENTS))]
+    pub bcc: Option<Vec<String>>,
+    #[schemars(length(max = MAX_FILES))]
+    pub upload_ids: Option<Vec<UploadId>>,
 }
 
-/// Why a reply cannot leave.
-pub fn obstacle(conversation: &Conversation) -> &'static str {
-    match conversation.contact_id {
-        Some(_) => NO_OUTGOING_SERVER,
-        None => "This conversation has no contact to send to.",
+impl Reply {
+    pub fn plain(content: &str) -> Self {
+        Self { content: content.to_owned(), ..Self::default() }
     }
+}
+
+fn run(tx: &Tx, actor: &Actor, input: ReplyTo) -> Result<Written> {
+    let conversation = find_unchanged(tx, actor, input.conversation_id, input.last_seen_message_id)?;
+    match input.private {
+        Some(true) => note::add(tx, actor, &conversation, &input.content),
+        _ => send(tx, actor, &conversation, &Reply::plain(&input.content)),
+    }
+}
+
+fn compose(tx: &Tx, actor: &Actor, input: Compose) -> Result<Written> {
+    send(
+        tx,
+        actor,
+        &find_unchanged(tx, actor, input.conversation_id, input.last_seen_message_id)?,
+        &input.reply,
+    )
+}
+
+pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, reply: &Reply) -> Result<Written> {
+    let mut audience = Audience::of(tx, actor, conversation)?;
+    if let Some(cc) = &reply.cc {
+        audience.copy(audience::checked(tx, actor, "cc", cc)?);
+        audience.save(tx)?;
+    }
+    let bcc = audience::checked(tx, actor, "bcc", reply.bcc.as_deref().unwrap_or_default())?;
+    let recipients = Recipients { bcc, ..audience.recipients(tx, actor)? };
+    let written = written::store(tx, actor, conversation.id, MessageKind::Reply, &reply.content)?;
+    uploads::attach(tx, actor, reply.upload_ids.as_deref().unwrap_or_default(), written.message_id)?;
+    // A new reply takes the place of one that failed.
+    deliveries::mark_conversation(tx, conversation, false)?;
+    deliveries::queue(tx, actor, conversation, written, &recipients, audience.quotable)
+}
+
+fn find_unchanged(
+    tx: &Tx,
+    actor: &Actor,
+    id: ConversationId,
+    last_seen: Option<MessageId>,
+) -> Result<Conversation> {
+    let conversation = super::find(tx, actor, id)?;
+    last_seen
+        .map_or(Ok(()), |last_seen| refuse_if_stale(tx, actor, &conversation, last_seen))
+        .map(|()| conversation)
 }
 
 /// The caller's own notes are no news to them. Their own reply is, so that a second click sends nothing.

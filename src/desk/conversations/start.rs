@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::priority::Priority;
+use super::reply::Reply;
 use super::status::Status;
 use super::written::Written;
 use super::{Conversation, reply};
@@ -27,8 +28,7 @@ pub fn start_conversation() -> Operation {
     Operation::new("start_conversation", Class::Sensitive, start)
         .tool(Scope::ConversationsWrite, Tier::Send)
         .rate_limited(Bucket::MESSAGES)
-        .never_replaying(&["delivered"])
-        .open_world()
+        .delivering()
         .creates("/conversations")
         .describe(
             "Writes to a contact by email, in a new conversation. It is not held for approval and cannot be taken \
@@ -62,7 +62,7 @@ fn start(tx: &Tx, actor: &Actor, input: Start) -> Result<Started> {
     }
     let contact = contacts::find(tx, actor, input.contact_id)?;
     let channel = input.channel_id.map_or_else(|| channels::default(tx, actor, ChannelKind::Email), Ok)?;
-    if channels::kind_of(tx, actor, channel)? != ChannelKind::Email {
+    if channels::find(tx, actor, channel)?.kind != ChannelKind::Email {
         return Err(Error::invalid("channel_id", "Only an email channel can begin a conversation."));
     }
     if contact.text.email.is_none() {
@@ -73,7 +73,7 @@ fn start(tx: &Tx, actor: &Actor, input: Start) -> Result<Started> {
         ));
     }
     let id = open(tx, actor, &NewConversation::now(tx, channel, Some(contact.id), input.subject.as_deref()))?;
-    let written = reply::send(tx, actor, &super::find(tx, actor, id)?, &input.content)?;
+    let written = reply::send(tx, actor, &super::find(tx, actor, id)?, &Reply::plain(&input.content))?;
     Ok(Started { conversation: super::find(tx, actor, id)?, written })
 }
 

@@ -84,9 +84,14 @@ pub fn set(
     }
     tx.execute(
         "UPDATE conversations SET status = ?1, snoozed_until = ?2, last_activity_at = ?3, resolved_day = iif(?1 = 'resolved', ?5, NULL),
-           waiting_since = iif(?1 = 'resolved', NULL, waiting_since) WHERE id = ?4",
+           waiting_since = iif(?1 = 'resolved', NULL, waiting_since),
+           has_failed_to_send = has_failed_to_send AND ?1 NOT IN ('resolved', 'spam') WHERE id = ?4",
         (status, until, tx.now, conversation.id, tx.now.day(&actor.workspace.zone())),
     )?;
+    if [conversation.status, status].contains(&Status::Spam) {
+        let sql = "UPDATE contacts SET is_rescued = ? WHERE id = ?";
+        tx.execute(sql, (status != Status::Spam, conversation.contact_id))?;
+    }
     if let Some(until) = until {
         Wake { workspace: actor.workspace.id, conversation: conversation.id }.schedule(tx, until)?;
     }

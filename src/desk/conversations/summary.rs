@@ -29,7 +29,7 @@ pub struct Summary {
 
 impl Summary {
     pub fn update(tx: &Tx, id: ConversationId, said: &Said) -> Result<()> {
-        if said.kind == MessageKind::Note {
+        if said.kind.is_private() {
             return super::touch(tx, id).map(drop);
         }
         let sql = "SELECT last_customer_message_at, waiting_since, preview, asked_at, first_response_millis FROM conversations WHERE id = ?";
@@ -61,8 +61,10 @@ impl Summary {
 
     /// Messages must come oldest first.
     pub fn add(&mut self, said: &Said) {
-        // An out-of-office answer asks nothing of the team, and must not hide what the customer last said.
-        if said.automatic == Some(Automatic::AutoReply) && self.last_customer_message_at.is_some() {
+        // A machine asks nothing and answers nothing, and must not hide what the customer last said.
+        if said.automatic.is_some()
+            && (said.kind != MessageKind::Incoming || self.last_customer_message_at.is_some())
+        {
             return;
         }
         self.last_message_at = Some(said.at);
@@ -78,7 +80,7 @@ impl Summary {
                 let waited = self.asked_at.map(|asked| said.at.since(asked).as_millis() as i64);
                 self.first_response_millis = self.first_response_millis.or(waited);
             }
-            MessageKind::Note => {}
+            MessageKind::Note | MessageKind::Forward => {}
         }
     }
 

@@ -59,6 +59,7 @@ fn describe(kind: EventKind, before: &Value, after: &Value) -> String {
         (EventKind::Tagged, Some(name)) => format!("Tag {name} added"),
         (EventKind::Untagged, _) => format!("Tag {} removed", before["name"].as_str().unwrap_or_default()),
         (EventKind::Merged, _) => format!("Merged with #{}", before["number"]),
+        (EventKind::ContactChanged, _) => "Contact changed".to_owned(),
         (EventKind::Unlinked, _) => "Contact deleted".to_owned(),
         (kind, _) => kind.to_string(),
     }

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::access::Actor;
 use crate::desk::channels::ChannelKind;
+use crate::desk::deliveries::Delivery;
 use crate::desk::messages::{self, MessageKind};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
@@ -28,6 +29,9 @@ pub struct Written {
     /// Why a reply was not delivered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Where a reply stands now. Null in a replay.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<Delivery>,
 }
 
 /// Stores the message and its event. Delivering it is up to the caller.
@@ -39,16 +43,32 @@ pub fn store(
     content: &str,
 ) -> Result<Written> {
     let message_id = messages::write(tx, actor, conversation_id, kind, content)?;
-    let private = kind == MessageKind::Note;
-    let event = if private { EventKind::NoteAdded } else { EventKind::MessageSent };
+    let event = match kind {
+        MessageKind::Note => EventKind::NoteAdded,
+        MessageKind::Forward => EventKind::MessageForwarded,
+        MessageKind::Reply | MessageKind::Incoming => EventKind::MessageSent,
+    };
     Event::new(event).on(conversation_id).after(json!({"id": message_id})).record(tx, actor)?;
-    Ok(Written {
-        message_id,
-        conversation_id,
-        created_at: tx.now,
-        private,
-        delivered: false,
-        channel: None,
-        reason: None,
-    })
+    Ok(Written::new(message_id, conversation_id, tx.now, kind))
+}
+
+impl Written {
+    pub fn new(
+        message_id: MessageId,
+        conversation_id: ConversationId,
+        created_at: Time,
+        kind: MessageKind,
+    ) -> Self {
+        let private = kind.is_private();
+        Self {
+            message_id,
+            conversation_id,
+            created_at,
+            private,
+            delivered: false,
+            channel: None,
+            reason: None,
+            delivery: None,
+        }
+    }
 }

@@ -2,9 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::json;
 
-use super::{AgentToken, Author, Automatic, Delivery, Message, MessageKind};
+use super::{AgentToken, Author, Automatic, Caution, Message, MessageKind, Recipients};
 use crate::desk::attachments::Attachment;
+use crate::desk::deliveries::Delivery;
 use crate::operation::Untrusted;
 use crate::platform::clock::Time;
 use crate::platform::id::MessageId;
@@ -14,12 +16,15 @@ use crate::platform::words::words;
 /// Upper bounds on the JSON around the free text.
 const MESSAGE_FRAME_BYTES: usize = 330;
 const ATTACHMENT_FRAME_BYTES: usize = 120;
+const ADDRESSING_FRAME_BYTES: usize = 50;
 const CUT_NOTICE_BYTES: usize = 180;
 
 words! {
     pub enum SenderType {
         Contact = "contact",
         Member = "member",
+        /// The desk itself, or someone outside who answers a forward.
+        System = "system",
     }
 }
 
@@ -36,6 +41,8 @@ pub struct ShownMessage {
     written_by_agent_token: Option<AgentToken>,
     #[serde(skip_serializing_if = "Option::is_none")]
     automatic: Option<Automatic>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cautions: Vec<Caution>,
     #[serde(flatten)]
     body: Body,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -53,7 +60,12 @@ pub struct ShownMessage {
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 enum Body {
-    Team(Text),
+    Team {
+        #[serde(flatten)]
+        text: Text,
+        #[serde(flatten)]
+        recipients: Option<Untrusted<Recipients>>,
+    },
     Outside(Untrusted<Text>),
 }
 
@@ -63,6 +75,8 @@ struct Text {
     from_email: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     from_name: Option<String>,
+    #[serde(flatten)]
+    recipients: Recipients,
     content: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     quoted_text: Option<String>,
@@ -96,18 +110,33 @@ impl Excerpt {
 
     /// An upper bound on its size as JSON.
     pub fn bytes(&self) -> usize {
-        let Message { author, agent_token, delivery, from_email, from_name, content, quoted_text, .. } =
-            &self.message;
+        let Message {
+            author,
+            agent_token,
+            delivery,
+            cautions,
+            recipients,
+            from_email,
+            from_name,
+            content,
+            quoted_text,
+            ..
+        } = &self.message;
         let texts = [
             author.as_ref().map(|author| &author.name),
             agent_token.as_ref().map(|token| &token.label),
-            delivery.as_ref().and_then(|delivery| delivery.reason.as_ref()),
             from_email.as_ref(),
             from_name.as_ref(),
             quoted_text.as_ref(),
             Some(content),
         ];
+        let is_plain = delivery.is_none() && cautions.is_empty() && recipients.all().next().is_none();
         MESSAGE_FRAME_BYTES
+            + if is_plain {
+                0
+            } else {
+                ADDRESSING_FRAME_BYTES + json!([delivery, cautions, recipients]).to_string().len()
+            }
             + if self.is_cut { CUT_NOTICE_BYTES } else { 0 }
             + texts.into_iter().flatten().map(|text| json_len(text)).sum::<usize>()
             + self.message.attachments.iter().map(attachment_bytes).sum::<usize>()
@@ -150,17 +179,29 @@ impl Excerpt {
         });
         let message = self.message;
         let (from_email, from_name) = (message.from_email, message.from_name);
-        let text = Text { from_email, from_name, content: message.content, quoted_text: message.quoted_text };
+        let (content, quoted_text, recipients) = (message.content, message.quoted_text, message.recipients);
+        let text = Text { from_email, from_name, content, quoted_text, recipients: Recipients::default() };
+        let (sender_type, body) = match (&message.author, message.kind) {
+            (Some(_), _) => {
+                let recipients = (!recipients.to.is_empty()).then(|| recipients.into());
+                (SenderType::Member, Body::Team { text, recipients })
+            }
+            (None, kind) => {
+                let sender_type = match kind {
+                    MessageKind::Incoming => SenderType::Contact,
+                    _ if message.automatic.is_some() || text.from_email.is_some() => SenderType::System,
+                    _ => SenderType::Member,
+                };
+                (sender_type, Body::Outside(Text { recipients, ..text }.into()))
+            }
+        };
         ShownMessage {
             id: message.id,
-            sender_type: if message.kind == MessageKind::Incoming {
-                SenderType::Contact
-            } else {
-                SenderType::Member
-            },
-            is_private: message.kind == MessageKind::Note,
+            sender_type,
+            is_private: message.kind.is_private(),
             created_at: message.created_at,
-            body: if message.author.is_some() { Body::Team(text) } else { Body::Outside(text.into()) },
+            cautions: message.cautions,
+            body,
             author: message.author,
             written_by_agent_token: message.agent_token,
             automatic: message.automatic,

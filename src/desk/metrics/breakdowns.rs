@@ -7,7 +7,7 @@ use super::period::{Period, PeriodInput};
 use super::tallies::{ConversationCounts, MessageCounts, Tallies};
 use crate::access::permissions::Role;
 use crate::access::{Actor, members};
-use crate::desk::channels::{self, ChannelKind};
+use crate::desk::channels::{self, Channel, ChannelKind};
 use crate::operation::{Operation, fit};
 use crate::platform::error::Result;
 use crate::platform::id::{ChannelId, MemberId};
@@ -136,13 +136,14 @@ fn by_channel(tx: &Tx, actor: &Actor, input: PeriodInput) -> Result<Channels> {
         tallies.conversations_by::<ChannelId>("channel_id")?,
         tallies.messages_by::<ChannelId>("channel_id")?,
     );
-    let channels = channels::all(tx, actor)?.into_iter().map(|(channel_id, channel)| {
-        let stats = Volume::of(
-            begun.remove(&channel_id).unwrap_or_default(),
-            messages.remove(&channel_id).unwrap_or_default(),
-        );
-        ChannelFigures { channel_id, channel, stats }
-    });
+    let channels =
+        channels::all(tx, actor)?.into_iter().map(|Channel { id: channel_id, kind: channel, .. }| {
+            let stats = Volume::of(
+                begun.remove(&channel_id).unwrap_or_default(),
+                messages.remove(&channel_id).unwrap_or_default(),
+            );
+            ChannelFigures { channel_id, channel, stats }
+        });
     Ok(Channels {
         channels: channels.collect(),
         totals: Volume::of(tallies.conversations()?, tallies.messages()?),

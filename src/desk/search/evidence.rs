@@ -72,8 +72,7 @@ pub fn gather(
     if subject.is_continue() && examine(Place::Contact, None, &who.unwrap_or_default()).is_continue() {
         let bodies = "SELECT id, kind, content, quoted_text, from_name, from_email FROM messages WHERE conversation_id = ? ORDER BY created_at DESC";
         let in_bodies = tx.scan(bodies, [conversation.id], |row| {
-            let place =
-                if row.get::<_, MessageKind>(1)? == MessageKind::Note { Place::Note } else { Place::Message };
+            let place = if row.get::<_, MessageKind>(1)?.is_private() { Place::Note } else { Place::Message };
             let id = row.get(0)?;
             let mut texts = (2..6).filter_map(|column| row.get_ref(column).ok()?.as_str().ok());
             Ok(texts.try_for_each(|text| examine(place, Some(id), text)))

@@ -20,7 +20,8 @@ const BATCH: usize = 200;
 const CHANGED: &str = "
     SELECT conversation_id FROM events WHERE id > ?1 AND id <= ?2
       AND kind IN ('conversation.created', 'conversation.imported', 'conversation.merged', 'conversation.merged_away',
-                   'conversation.unlinked', 'message.received', 'message.sent', 'note.added')
+                   'conversation.unlinked', 'conversation.contact_changed', 'message.received', 'message.sent',
+                   'message.forwarded', 'note.added')
     UNION ALL
     SELECT c.id FROM events e CROSS JOIN conversations c ON c.contact_id = e.after ->> 'id'
     WHERE e.id > ?1 AND e.id <= ?2 AND e.kind = 'contact.updated'";

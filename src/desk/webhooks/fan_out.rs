@@ -10,7 +10,7 @@ use crate::desk::messages::shown::Excerpt;
 use crate::desk::{contacts, conversations, messages};
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Result};
-use crate::platform::events::{Cursor, EventKind};
+use crate::platform::events::{Cursor, EventKind, HISTORY};
 use crate::platform::id::{ContactId, ConversationId, MessageId, WebhookId, WorkspaceId};
 use crate::platform::store::{Store, Tx};
 use crate::platform::words::words;
@@ -70,8 +70,8 @@ fn advance(tx: &Tx, webhook: WebhookId) -> Result<()> {
         (serde_json::from_value::<Vec<Topic>>(topics)?, Actor::system(workspaces::get(tx, workspace)?));
     let events = tx.all(
         "SELECT kind, conversation_id, coalesce(before, 'null'), coalesce(after, 'null'), created_at
-         FROM events WHERE id > ? AND id <= ? AND workspace_id = ? ORDER BY id",
-        (from, to, workspace),
+         FROM events WHERE id > ? AND id <= ? AND workspace_id = ? AND operation IS NOT ? ORDER BY id",
+        (from, to, workspace, HISTORY),
         |row| {
             row.try_into().map(|(kind, conversation, before, after, at)| Logged {
                 kind,

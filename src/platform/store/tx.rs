@@ -4,7 +4,7 @@ use std::time::Instant;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
-use crate::platform::clock::{Clock, Time};
+use crate::platform::clock::Time;
 use crate::platform::error::Result;
 
 /// How many steps of SQLite's virtual machine pass between two looks at the deadline.
@@ -20,12 +20,12 @@ impl Tx<'_> {
     pub(super) fn run<T>(
         connection: &mut Connection,
         begin: &str,
-        clock: &Clock,
+        now: impl FnOnce() -> Time,
         deadline: Instant,
         work: impl FnOnce(&Tx) -> Result<T>,
     ) -> Result<T> {
         connection.prepare_cached(begin)?.execute([])?;
-        let mut tx = Tx { connection, now: clock.now() };
+        let mut tx = Tx { connection, now: now() };
         tx.connection.progress_handler(STEPS_PER_CHECK, Some(move || Instant::now() >= deadline))?;
         let output = work(&tx)?;
         tx.lift_deadline()?;

@@ -3,11 +3,15 @@
 use crate::access::Actor;
 use crate::access::members::{self, Member};
 use crate::access::permissions::Role;
+use crate::channels::mail::receipts::{self, list::Receipt};
+use crate::desk::channels::{self, Channel};
 use crate::desk::contacts::{self, Contact};
+use crate::desk::conversations::audience::Audience;
 use crate::desk::conversations::list;
 use crate::desk::conversations::timeline::{self, Change};
-use crate::desk::conversations::{self, Conversation, reply, tag};
-use crate::desk::messages::{self, Message, Position};
+use crate::desk::conversations::{self, Conversation, tag};
+use crate::desk::deliveries;
+use crate::desk::messages::{self, Message, MessageKind, Position, Recipients};
 use crate::desk::tags::{self, Tag};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
@@ -27,11 +31,18 @@ pub struct Thread {
     pub older: Option<MessageId>,
     pub is_latest: bool,
     pub newest: Option<MessageId>,
+    /// What a forward passes on unless another message is chosen: the customer's latest, or else our own.
+    pub newest_public: Option<MessageId>,
     pub tags: Vec<Tag>,
     pub suggested_tags: Vec<Tag>,
     pub assignable: Vec<Member>,
     pub other_conversations: Vec<Conversation>,
-    pub obstacle: &'static str,
+    pub channel: Channel,
+    /// The same mail's conversations in other mailboxes.
+    pub elsewhere: Vec<Receipt>,
+    pub recipients: Recipients,
+    pub newcomers: Vec<String>,
+    pub obstacle: Option<&'static str>,
 }
 
 pub enum Entry {
@@ -52,14 +63,25 @@ impl Thread {
         suggested_tags.retain(|tag| !tags.contains(tag));
         let mut assignable = members::list(tx, actor.workspace.id)?;
         assignable.retain(|member| member.role >= Role::Agent);
+        let audience = Audience::of(tx, actor, &conversation)?;
+        let recipients = audience.recipients(tx, actor)?;
         Ok(Self {
             contact: conversation.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?,
             older: oldest.map(|message| message.id),
             is_latest: before.is_none(),
             newest: page.last().map(|message| message.id),
+            newest_public: page
+                .iter()
+                .filter(|it| !it.kind.is_private())
+                .max_by_key(|it| it.kind == MessageKind::Incoming)
+                .map(|it| it.id),
             entries: in_order(page, timeline::between(tx, id, start..end.0, MAX_CHANGES)?),
             other_conversations: of_same_contact(tx, actor, &conversation)?,
-            obstacle: reply::obstacle(&conversation),
+            channel: channels::find(tx, actor, conversation.channel_id)?,
+            elsewhere: receipts::list::elsewhere(tx, actor, id)?,
+            obstacle: deliveries::obstacle(tx, actor, &conversation, &recipients)?,
+            recipients,
+            newcomers: audience.newcomers,
             conversation,
             tags,
             suggested_tags,

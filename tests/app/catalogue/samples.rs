@@ -1,4 +1,6 @@
 use helpdesk::access::Actor;
+use helpdesk::desk::attachments::NewAttachment;
+use helpdesk::desk::uploads;
 use helpdesk::operation::Operation;
 use helpdesk::platform::id::DeliveryId;
 use helpdesk::platform::secret::random_hex;
@@ -39,14 +41,30 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
     let token = json!({"label": "Sample", "tier": "read", "member": actor.member_id()});
     let (webhook, delivery) = webhook_with_delivery(desk).await;
     let owner = json!(desk.owner.member_id());
+    let reply =
+        desk.call("reply_to_conversation", json!({"conversation_id": other, "content": "Hello"})).await;
+    desk.deliver(format!("X-Unreadable: {unique}")).await;
+    let receipts = desk.call("list_mail_receipts", json!({"outcome": "failed"})).await;
+    let upload = NewAttachment {
+        filename: None,
+        content_type: "",
+        content_id: None,
+        file: desk.platform.files.stage(b"").unwrap(),
+    };
     json!({
+        "upload_ids": [desk.platform.store.write(|tx| uploads::keep(tx, actor, &upload)).await.unwrap()],
+        "receipt_id": receipts["receipts"][0]["id"],
+        "resend_message": {"message_id": reply["message_id"]},
+        "type": "email",
+        "address": format!("support.{unique}@shop.example"),
+        "email": "jo@example.com",
         "conversation_id": conversation,
         "conversation_ids": [conversation],
         "into_conversation_id": other,
         "contact_id": contact,
         "contact_ids": [contact],
         "attachment_id": message["attachments"][0]["id"],
-        "channel_id": desk.call("list_integrations", json!({})).await["integrations"][0]["id"],
+        "channel_id": mailbox(desk, &unique).await,
         "credential_id": desk.call("create_agent_token", token).await["credential"]["id"],
         "search_preview_id": desk.call("search_conversations", json!({"create_preview": true, "status": "spam"})).await["search_preview_id"],
         "campaign_id": "camp_0000000001",
@@ -55,6 +73,7 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
         "message_id": message["id"],
         "last_seen_message_id": message["id"],
         "before": message["id"],
+        "forward_message": {"to": ["supplier@example.com"]},
         "label_id": tag,
         "tags": [tag],
         "add_tags": [tag],
@@ -83,6 +102,16 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
     })
 }
 
+async fn mailbox(desk: &Desk, unique: &str) -> Value {
+    let sql = "DELETE FROM mailboxes WHERE channel_id IN (SELECT id FROM channels WHERE workspace_id = ?)";
+    desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
+    let sql = "UPDATE channels SET is_connected = FALSE, address = NULL WHERE workspace_id = ?";
+    desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
+    desk.call("connect_channel", json!({"type": "email", "address": format!("{unique}@shop.example")})).await
+        ["channel"]["id"]
+        .take()
+}
+
 async fn webhook_with_delivery(desk: &Desk) -> (Value, DeliveryId) {
     let workspace = desk.owner.workspace.id;
     desk.platform
@@ -106,7 +135,10 @@ pub fn input_for(operation: &Operation, samples: &Value) -> Value {
     let schema = operation.input_schema();
     let required = schema["required"].as_array().into_iter().flatten().map(text);
     let revealing = REVEALING.into_iter().filter(|name| schema["properties"].get(name).is_some());
-    let sample =
-        |name: &str| samples.get(name).unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name));
+    // An operation's own samples come first.
+    let sample = |name: &str| {
+        let found = samples[operation.name].get(name).or(samples.get(name));
+        found.unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name))
+    };
     required.chain(revealing).map(|name| (name, sample(name).clone())).collect()
 }

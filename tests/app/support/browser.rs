@@ -40,6 +40,31 @@ impl Browser {
         Self::send(self.request(Method::POST, path).form(form)).await
     }
 
+    /// As a browser posts a form with files, each a name and its content.
+    pub async fn post_files(&self, path: &str, form: &[(&str, &str)], files: &[(&str, &[u8])]) -> Page {
+        let fields = form.iter().map(|(name, value)| (format!("name=\"{name}\""), value.as_bytes()));
+        let files =
+            files.iter().map(|(name, content)| (format!("name=\"files\"; filename=\"{name}\""), *content));
+        let mut body = Vec::new();
+        for (names, content) in fields.chain(files) {
+            body.extend(
+                [
+                    format!("--edge\r\nContent-Disposition: form-data; {names}\r\n\r\n").as_bytes(),
+                    content,
+                    b"\r\n",
+                ]
+                .concat(),
+            );
+        }
+        body.extend(b"--edge--\r\n");
+        Self::send(
+            self.request(Method::POST, path)
+                .header("content-type", "multipart/form-data; boundary=edge")
+                .body(body),
+        )
+        .await
+    }
+
     pub async fn send(request: RequestBuilder) -> Page {
         let response = request.send().await.unwrap();
         let (status, headers) = (response.status().as_u16(), response.headers().clone());

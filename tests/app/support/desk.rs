@@ -3,7 +3,8 @@ use std::sync::Arc;
 use helpdesk::access::members::{self, NewMember};
 use helpdesk::access::passwords::{self, PasswordHash};
 use helpdesk::access::{Actor, credentials};
-use helpdesk::channels::mail::intake;
+use helpdesk::channels::mail::intake::Arrival;
+use helpdesk::channels::mail::receipts::Via;
 use helpdesk::desk::webhooks::fan_out;
 use helpdesk::desk::workspaces::{self, NewWorkspace};
 use helpdesk::operation::Dispatcher;
@@ -26,6 +27,7 @@ pub const PASSWORD: &str = "correct horse battery staple";
 #[derive(Clone)]
 pub struct Desk {
     pub url: String,
+    pub mail_listener: Option<std::net::SocketAddr>,
     pub dispatcher: Arc<Dispatcher>,
     pub platform: Arc<Platform>,
     pub owner: Actor,
@@ -43,11 +45,19 @@ impl Desk {
         (config.listen, config.data_dir) = ("127.0.0.1:0".parse().unwrap(), folder.path().join("data"));
         let server = Server::bind(config, Clock::default()).await.unwrap();
         let (dispatcher, stop) = (server.dispatcher.clone(), CancellationToken::new());
+        let mail_listener = server.mail_listener.as_ref().map(|listener| listener.address().unwrap());
         tokio::spawn(server.run(stop.clone()));
         let platform = dispatcher.platform.clone();
         let owner = found(&platform, "Main", OWNER, "Sam").await;
         let url = format!("http://{}", platform.config.listen);
-        Self { url, dispatcher, platform, owner, _running: Arc::new((stop.drop_guard(), folder)) }
+        Self {
+            url,
+            mail_listener,
+            dispatcher,
+            platform,
+            owner,
+            _running: Arc::new((stop.drop_guard(), folder)),
+        }
     }
 
     /// A second workspace on the same server.
@@ -118,7 +128,7 @@ impl Desk {
 
     pub async fn deliver(&self, raw: impl Into<Vec<u8>>) -> Value {
         let system = Actor::system(self.owner.workspace.clone());
-        json!(intake::deliver(&self.platform, &system, &raw.into()).await.unwrap())
+        json!(Arrival::new(system, Via::Command, None).deliver(&self.platform, &raw.into()).await.unwrap())
     }
 
     /// Delivers a mail, and returns its conversation's id.

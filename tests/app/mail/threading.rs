@@ -1,8 +1,6 @@
-use crate::support::*;
+use proptest::prelude::*;
 
-fn maya() -> Mail {
-    Mail::from("Maya <maya@example.com>")
-}
+use super::*;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_answer_joins_its_conversation_and_reopens_it() {
@@ -126,4 +124,84 @@ async fn an_out_of_office_answer_is_kept_but_reopens_nothing() {
     );
     assert_eq!(desk.read(&id).await["conversation"]["status"], "resolved");
     assert_eq!(desk.deliver(Mail::from("MAILER-DAEMON@example.com")).await["automatic"], "bounce");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_answer_finds_its_conversation_even_if_a_relay_replaced_our_id() {
+    let (desk, relay) = Desk::with_relay(json!({})).await;
+    let id = desk.conversation().await;
+    reply(&desk, &id, "On its way.").await;
+    let sent = relay.last();
+    let rewritten = || maya().header("In-Reply-To", "<0100abc@relay.example>");
+    let own_id =
+        sent.header("References").split_whitespace().find(|id| id.contains("hd-")).unwrap().to_owned();
+    assert_eq!(desk.receive(rewritten().header("References", &own_id)).await, id);
+    let quoted: String = sent.body("text/plain").lines().map(|line| format!("> {line}\n")).collect();
+    assert_eq!(desk.receive(maya().body(format!("Thanks\n\n{quoted}"))).await, id);
+    assert_ne!(desk.receive(jo().body("Reference: hd-0123456789abcdef0123")).await, id);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_answer_to_our_reply_follows_a_merge_and_needs_no_plus_address() {
+    let (desk, relay) = Desk::with_relay(json!({})).await;
+    let (gone, kept) = (desk.conversation().await, desk.conversation().await);
+    reply(&desk, &gone, "On its way.").await;
+    assert_eq!(relay.last().header("Reply-To"), "");
+    desk.call("merge_conversations", json!({"conversation_id": gone, "into_conversation_id": kept})).await;
+    assert_eq!(desk.receive(maya().answering_ours(&relay.last())).await, kept);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_mail_to_two_mailboxes_is_in_each_and_they_point_to_one_another() {
+    let (desk, _) = Desk::with_relay(json!({})).await;
+    desk.call("connect_channel", json!({"type": "email", "address": "legal@shop.example"})).await;
+    let both = maya().header("To", "Support+orders@shop.example").header("Cc", "legal@shop.example");
+    let first = desk.receive(both.clone()).await;
+    let all = each(&desk.call("list_conversations", json!({})).await["conversations"], "/id");
+    assert_eq!((all.as_array().unwrap().len(), &all[1]), (2, &first));
+    let page = desk.browser(OWNER).await.get(&format!("/conversations/{}", text(&first))).await;
+    assert_has(page.between("Also in", "</dd>"), &format!("{}\">legal@shop.example", text(&all[0])));
+    assert_eq!(
+        desk.deliver(both.header("Delivered-To", "legal@shop.example")).await["conversation_id"],
+        all[0]
+    );
+}
+
+/// Each step is a customer, which of their earlier mails it answers, and whether a new thread answers a newsletter.
+fn exchanges() -> impl Strategy<Value = Vec<(usize, Option<prop::sample::Index>, bool)>> {
+    prop::collection::vec(
+        (0..3_usize, prop::option::weighted(0.7, any::<prop::sample::Index>()), any::<bool>()),
+        1..10,
+    )
+}
+
+#[test]
+fn whichever_way_mail_arrives_no_two_customers_meet_and_no_thread_is_split() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let desk = runtime.block_on(Desk::start());
+    proptest!(ProptestConfig { cases: 40, ..seeded() }, |(steps in exchanges(), is_reversed: bool)| {
+        let run = helpdesk::platform::secret::random_hex::<4>();
+        let mut mails = Vec::<(usize, usize, Vec<String>)>::new();
+        for (number, (customer, answers, cites_newsletter)) in steps.into_iter().enumerate() {
+            let own: Vec<_> = mails.iter().filter(|(sender, ..)| *sender == customer).collect();
+            let (thread, mut ids) = match answers.filter(|_| !own.is_empty()).map(|index| index.get(&own)) {
+                Some((_, thread, ids)) => (*thread, ids.clone()),
+                None => (number, cites_newsletter.then(|| format!("<news.{run}@shop.example>")).into_iter().collect()),
+            };
+            ids.push(format!("<{number}.{run}@example.com>"));
+            mails.push((customer, thread, ids));
+        }
+        if is_reversed {
+            mails.reverse();
+        }
+        let landed: Vec<_> = mails.iter().map(|(customer, thread, ids)| {
+            let (own, earlier) = ids.split_last().unwrap();
+            let mail = Mail::from(&format!("c{customer}@example.com")).header("Message-ID", own).header("References", &earlier.join(" "));
+            (customer, thread, runtime.block_on(desk.receive(mail)))
+        }).collect();
+        for (a, b) in landed.iter().flat_map(|a| landed.iter().map(move |b| (a, b))) {
+            prop_assert!(a.0 == b.0 || a.2 != b.2, "two customers met");
+            prop_assert!(a.1 != b.1 || a.2 == b.2, "a thread was split");
+        }
+    });
 }

@@ -1,0 +1,150 @@
+//! Reading what is new in one folder. A mail is stored before it is marked, and none is ever deleted.
+
+use super::cursor::Cursor;
+use crate::access::Actor;
+use crate::channels::mail::MAX_MAIL_BYTES;
+use crate::channels::mail::imap::{Connection, Entry, INBOX};
+use crate::channels::mail::intake::{Arrival, Old};
+use crate::channels::mail::mailbox::Mailbox;
+use crate::channels::mail::receipts::Via;
+use crate::desk::channels::health::Fault;
+use crate::platform::Platform;
+
+const BATCH_MAILS: usize = 50;
+const BATCH_BYTES: usize = 4 * 1024 * 1024;
+const TRIES_PER_MAIL: u32 = 4;
+
+pub struct Reader<'a> {
+    pub platform: &'a Platform,
+    pub mailbox: &'a Mailbox,
+    pub desk: &'a Actor,
+}
+
+/// The failures at the first unread mail of the inbox and of the junk folder, kept from one connection to the next.
+#[derive(Default)]
+pub struct Strikes {
+    inbox: Count,
+    junk: Count,
+}
+
+#[derive(Default)]
+struct Count {
+    tries: u32,
+    /// Each mail given up in a row doubles the tries for the next, since the server is then more likely at fault.
+    given_up: u32,
+}
+
+impl Reader<'_> {
+    pub async fn read(
+        &self,
+        connection: &mut Connection,
+        name: &str,
+        strikes: &mut Strikes,
+    ) -> Result<(), Fault> {
+        let (store, folder) = (&self.platform.store, connection.select(name).await?);
+        let cursor = match store.read(|tx| Cursor::stored(tx, self.mailbox, name, &folder)).await? {
+            Some(cursor) => cursor,
+            None => store.write(|tx| Cursor::begin(tx, self.mailbox, name, &folder)).await?,
+        };
+        if folder.is_empty || folder.next_uid.is_some_and(|next| next.saturating_sub(1) <= cursor.last.uid) {
+            return Ok(());
+        }
+        let entries = connection.list_after(cursor.last.uid).await?;
+        let pass = Pass { reader: self, cursor, is_junk: name != INBOX };
+        let count = if pass.is_junk { &mut strikes.junk } else { &mut strikes.inbox };
+        let wanted: Vec<_> = entries.iter().filter(|entry| pass.wants(entry)).collect();
+        let mut rest = &*wanted;
+        while let Some(first) = rest.first() {
+            if count.tries >= TRIES_PER_MAIL << count.given_up.min(8) {
+                pass.give_up(connection, first).await?;
+                (*count, rest) = (Count { tries: 0, given_up: count.given_up + 1 }, &rest[1..]);
+                continue;
+            }
+            // After a failure, one at a time shows which mail is at fault.
+            let (batch, later) = rest.split_at(if count.tries > 0 { 1 } else { batch_length(rest) });
+            count.tries += 1;
+            pass.take(connection, batch).await?;
+            (*count, rest) = (Count::default(), later);
+        }
+        match entries.last().filter(|last| !pass.wants(last)) {
+            Some(skipped) => Ok(store.write(|tx| pass.cursor.at(skipped.uid).pass(tx)).await?),
+            None => Ok(()),
+        }
+    }
+}
+
+fn batch_length(entries: &[&Entry]) -> usize {
+    let mut bytes = 0;
+    let fitting = entries.iter().take(BATCH_MAILS).take_while(|entry| {
+        bytes += entry.size.map_or(BATCH_BYTES, |size| size as usize);
+        bytes <= BATCH_BYTES
+    });
+    fitting.count().max(1)
+}
+
+/// One reading of one folder.
+struct Pass<'a> {
+    reader: &'a Reader<'a>,
+    cursor: Cursor,
+    is_junk: bool,
+}
+
+impl Pass<'_> {
+    fn wants(&self, entry: &Entry) -> bool {
+        let since = self.reader.mailbox.read_since.as_second();
+        !entry.is_deleted && self.old(entry).is_none_or(|old| old.received_at.as_second() >= since)
+    }
+
+    fn old(&self, entry: &Entry) -> Option<Old> {
+        let received_at = entry.received_at.filter(|time| *time <= self.reader.mailbox.connected_at)?;
+        (entry.uid < self.cursor.first_new_uid).then_some(Old { received_at, is_answered: entry.is_answered })
+    }
+
+    fn arrival(&self, entry: &Entry) -> Arrival {
+        let Reader { mailbox, desk, .. } = self.reader;
+        let arrival = Arrival::new((*desk).clone(), Via::Imap, Some(mailbox.channel.id));
+        Arrival {
+            is_in_junk_folder: self.is_junk,
+            old: self.old(entry),
+            place: Some(self.cursor.at(entry.uid)),
+            ..arrival
+        }
+    }
+
+    async fn take(&self, connection: &mut Connection, batch: &[&Entry]) -> Result<(), Fault> {
+        let platform = self.reader.platform;
+        if let [only] = batch
+            && only.size.is_some_and(|size| size as usize > MAX_MAIL_BYTES)
+        {
+            let headers =
+                connection.download(batch, "HEADER").await?.into_values().next().unwrap_or_default();
+            return Ok(self.arrival(only).refuse_as_too_large(platform, &headers).await.map(drop)?);
+        }
+        let (mut contents, mut stored) = (connection.download(batch, "").await?, Vec::new());
+        for entry in batch {
+            // If it was deleted meanwhile, the next listing will not have it.
+            let raw = contents
+                .remove(&entry.uid)
+                .ok_or_else(|| Fault::new("The incoming server did not hand over a mail."))?;
+            let arrival = self.arrival(entry);
+            let is_kept = arrival.deliver(platform, &raw).await?.is_kept;
+            stored.extend((is_kept && !self.is_junk && arrival.old.is_none()).then_some(*entry));
+        }
+        // Only a courtesy to whoever opens the mailbox, which may be read-only.
+        if !stored.is_empty() {
+            connection.mark_seen(&stored).await.ok();
+        }
+        Ok(())
+    }
+
+    /// One mail must not hold up those behind it. It stays on the server, and its receipt can have it fetched again.
+    async fn give_up(&self, connection: &mut Connection, entry: &Entry) -> Result<(), Fault> {
+        let headers = connection.download(&[entry], "HEADER").await.unwrap_or_default().into_values().next();
+        let reason = "The mail could not be fetched from the server, where it still is.";
+        Ok(self
+            .arrival(entry)
+            .fail(self.reader.platform, &headers.unwrap_or_default(), None, reason)
+            .await
+            .map(drop)?)
+    }
+}

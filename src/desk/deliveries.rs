@@ -1,0 +1,212 @@
+//! The durable queue of what goes out, and what became of each message. `channels` does the sending.
+
+pub mod outgoing;
+pub mod resend;
+mod waiting;
+
+use jiff::SignedDuration;
+use rusqlite::Row;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::channels::health::Fault;
+use super::channels::{self, NO_OUTGOING_SERVER};
+use super::conversations::status::{self, Status};
+use super::conversations::written::Written;
+use super::conversations::{self, Conversation};
+use super::messages::{self, Recipients};
+use crate::access::Actor;
+use crate::operation::Untrusted;
+use crate::platform::clock::{Time, days};
+use crate::platform::error::Result;
+use crate::platform::events::{Event, EventKind};
+use crate::platform::id::{ChannelId, MessageId};
+use crate::platform::jobs::Job;
+use crate::platform::secret::random_hex;
+use crate::platform::store::{AsJson, Tx};
+use crate::platform::words::words;
+
+/// Each wait is as long as all before it, within these bounds.
+const SHORTEST_WAIT: SignedDuration = SignedDuration::from_secs(5);
+const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(15);
+const GIVE_UP_AFTER: SignedDuration = days(1);
+/// Finds the tokens that `queue` makes.
+pub const TOKEN_PATTERN: &str = "hd-[0-9a-f]{20}";
+pub const NO_CONTACT: &str = "This conversation has no address to send to.";
+
+words! {
+    pub enum DeliveryStatus {
+        Queued = "queued",
+        /// The channel accepted it.
+        Sent = "sent",
+        Failed = "failed",
+        /// It was sent, and came back.
+        Bounced = "bounced",
+    }
+}
+
+impl DeliveryStatus {
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Bounced)
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Delivery {
+    pub status: DeliveryStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(flatten)]
+    pub text: Option<Untrusted<ServerSaid>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ServerSaid {
+    pub server_said: String,
+}
+
+/// The job of one attempt to send a message.
+#[derive(Serialize, Deserialize)]
+pub struct Deliver(pub MessageId);
+
+/// How an attempt ended.
+pub enum Attempt {
+    /// With what did not work, if that was only a copy.
+    Sent(Option<Fault>),
+    Deferred(Fault),
+    Refused(Fault),
+}
+
+impl Delivery {
+    /// Reads a status, a reason and a detail from position `first`. They are null for a message that stays here.
+    pub(super) fn from_columns(row: &Row, first: usize) -> rusqlite::Result<Option<Self>> {
+        let Some(status) = row.get(first)? else { return Ok(None) };
+        let text = row.get::<_, Option<_>>(first + 2)?.map(|server_said| ServerSaid { server_said }.into());
+        Ok(Some(Self { status, reason: row.get(first + 1)?, text }))
+    }
+
+    fn of(tx: &Tx, message: MessageId) -> Result<Option<Self>> {
+        let sql = "SELECT status, reason, detail FROM deliveries WHERE message_id = ?";
+        Ok(tx.first(sql, [message], |row| Self::from_columns(row, 0))?.flatten())
+    }
+
+    /// What a caller is told if the message has not gone.
+    fn why_not(&self) -> Option<String> {
+        let consequence = match self.status {
+            DeliveryStatus::Sent => return None,
+            DeliveryStatus::Queued => {
+                "It is queued and will be tried again, so do not send it a second time."
+            }
+            DeliveryStatus::Failed | DeliveryStatus::Bounced => "It is saved, but was not sent.",
+        };
+        Some(self.reason.iter().map(|reason| &**reason).chain([consequence]).collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// Queues a stored message, for the first time or again. If it cannot leave, it fails at once.
+pub fn queue(
+    tx: &Tx,
+    actor: &Actor,
+    conversation: &Conversation,
+    written: Written,
+    recipients: &Recipients,
+    quoted: Option<MessageId>,
+) -> Result<Written> {
+    let id = written.message_id;
+    let obstacle = obstacle(tx, actor, conversation, recipients)?;
+    let status = obstacle.map_or(DeliveryStatus::Queued, |_| DeliveryStatus::Failed);
+    tx.execute("UPDATE messages SET recipients = ? WHERE id = ?", (AsJson(recipients), id))?;
+    tx.execute(
+        "INSERT INTO deliveries (message_id, token, quoted_id, status, queued_at, reason) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT (message_id) DO UPDATE SET quoted_id = ?3, status = ?4, queued_at = ?5, reason = ?6, detail = NULL",
+        (id, format!("hd-{}", random_hex::<10>()), quoted, status, tx.now, obstacle),
+    )?;
+    match obstacle {
+        None => Deliver(id).schedule(tx, tx.now)?,
+        Some(_) => mark_conversation(tx, conversation, true)?,
+    }
+    let delivery = Delivery { status, reason: obstacle.map(str::to_owned), text: None };
+    let (channel, reason) = (Some(conversation.channel), delivery.why_not());
+    Ok(Written { channel, reason, delivery: Some(delivery), ..written })
+}
+
+/// Why a message cannot leave.
+pub fn obstacle(
+    tx: &Tx,
+    actor: &Actor,
+    conversation: &Conversation,
+    recipients: &Recipients,
+) -> Result<Option<&'static str>> {
+    let Some(first) = recipients.to.first() else { return Ok(Some(NO_CONTACT)) };
+    if channels::addresses::own(tx, actor, first)?.is_some() {
+        return Ok(Some("The contact's address is one of the desk's own."));
+    }
+    Ok((!channels::find(tx, actor, conversation.channel_id)?.can_send).then_some(NO_OUTGOING_SERVER))
+}
+
+pub fn record(tx: &Tx, actor: &Actor, message: MessageId, attempt: Attempt) -> Result<()> {
+    // A bounce can overtake the record of the sending.
+    let sql = "SELECT queued_at FROM deliveries WHERE message_id = ? AND status = 'queued'";
+    let Some(queued_at) = tx.first(sql, [message], |row| row.get::<_, Time>(0))? else { return Ok(()) };
+    let waited = tx.now.since(queued_at);
+    let (status, fault) = match attempt {
+        Attempt::Sent(fault) => (DeliveryStatus::Sent, fault),
+        Attempt::Deferred(fault) if waited < GIVE_UP_AFTER => {
+            Deliver(message).schedule(tx, tx.now + waited.clamp(SHORTEST_WAIT, LONGEST_WAIT))?;
+            (DeliveryStatus::Queued, Some(fault))
+        }
+        Attempt::Deferred(fault) | Attempt::Refused(fault) => (DeliveryStatus::Failed, Some(fault)),
+    };
+    set(tx, actor, message, status, fault)
+}
+
+/// A failure of what a member wrote brings its conversation back to attention.
+pub fn set(
+    tx: &Tx,
+    actor: &Actor,
+    id: MessageId,
+    status: DeliveryStatus,
+    fault: Option<Fault>,
+) -> Result<()> {
+    let (reason, detail) = fault.map(|fault| (fault.reason, fault.detail)).unzip();
+    let changed = tx.execute(
+        "UPDATE deliveries SET status = ?1, reason = ?2, detail = ?3 WHERE message_id = ?4 AND (status, reason) IS NOT (?1, ?2)",
+        (status, reason, detail.flatten(), id),
+    )?;
+    if changed == 0 {
+        return Ok(());
+    }
+    let message = messages::find(tx, actor, id, None)?;
+    let conversation = conversations::find(tx, actor, message.conversation)?;
+    let event = Event::new(EventKind::DeliveryChanged).on(conversation.id);
+    event.after(json!({"id": id, "status": status})).record(tx, actor)?;
+    if status.is_failure() && message.automatic.is_none() && conversation.status != Status::Spam {
+        status::set(tx, actor, &conversation, Status::Open, None)?;
+        mark_conversation(tx, &conversation, true)?;
+    }
+    Ok(())
+}
+
+pub fn mark_conversation(tx: &Tx, conversation: &Conversation, has_failed: bool) -> Result<()> {
+    let sql = "UPDATE conversations SET has_failed_to_send = ?1 WHERE id = ?2 AND has_failed_to_send <> ?1";
+    tx.execute(sql, (has_failed, conversation.id)).map(drop)
+}
+
+/// The message of the actor's workspace that went out under a token.
+pub fn with_token(tx: &Tx, actor: &Actor, token: &str) -> Result<Option<messages::Message>> {
+    let id = tx.first(
+        "SELECT m.id FROM deliveries d JOIN messages m ON m.id = d.message_id JOIN conversations c ON c.id = m.conversation_id
+         WHERE d.token = ? AND c.workspace_id = ?",
+        (token, actor.workspace.id),
+        |row| row.get(0),
+    )?;
+    id.map(|id| messages::find(tx, actor, id, None)).transpose()
+}
+
+/// Tries at once what waits on a channel, because its settings have changed.
+pub fn hasten(tx: &Tx, channel: ChannelId) -> Result<()> {
+    let sql = "SELECT m.id FROM deliveries d CROSS JOIN messages m ON m.id = d.message_id JOIN conversations c ON c.id = m.conversation_id
+               WHERE d.status = 'queued' AND c.channel_id = ?";
+    tx.all(sql, [channel], |row| row.get(0))?.into_iter().try_for_each(|id| Deliver(id).hasten(tx))
+}

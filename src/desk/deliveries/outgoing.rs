@@ -1,0 +1,84 @@
+//! Everything that a channel is given to send. Nothing here can hold a note or a member's own address.
+
+use crate::access::{Actor, workspaces};
+use crate::desk::attachments::Attachment;
+use crate::desk::channels::{self, Channel};
+use crate::desk::conversations;
+use crate::desk::messages::{self, Message, MessageKind, Recipients};
+use crate::platform::clock::Time;
+use crate::platform::error::Result;
+use crate::platform::id::{ConversationId, MessageId, WorkspaceId};
+use crate::platform::store::Tx;
+
+pub struct Outgoing {
+    pub desk: Actor,
+    pub channel: Channel,
+    pub conversation: ConversationId,
+    pub token: String,
+    pub is_forward: bool,
+    pub subject: Option<String>,
+    pub recipients: Recipients,
+    pub message: Public,
+    /// What a reply quotes, or a forward passes on.
+    pub quoted: Option<Public>,
+}
+
+/// A message that is not a note.
+pub struct Public {
+    pub id: MessageId,
+    pub written_at: Time,
+    pub is_automatic: bool,
+    pub name: Option<String>,
+    /// A customer's. A member has none here.
+    pub address: Option<String>,
+    pub content: String,
+    pub quoted_text: Option<String>,
+    pub attachments: Vec<Attachment>,
+}
+
+impl Public {
+    fn of(message: Message) -> Option<Self> {
+        let Message { id, created_at, content, quoted_text, attachments, .. } = message;
+        (message.kind != MessageKind::Note).then(|| Self {
+            id,
+            written_at: created_at,
+            is_automatic: message.automatic.is_some(),
+            name: message.author.map(|author| author.name).or(message.from_name),
+            address: message.from_email,
+            content,
+            quoted_text,
+            attachments,
+        })
+    }
+}
+
+impl Outgoing {
+    /// `None` unless the message is waiting to go.
+    pub fn queued(tx: &Tx, id: MessageId) -> Result<Option<Self>> {
+        let found = tx.first(
+            "SELECT c.workspace_id, d.token, q.id
+             FROM deliveries d JOIN messages m ON m.id = d.message_id JOIN conversations c ON c.id = m.conversation_id
+               LEFT JOIN messages q ON q.id = d.quoted_id
+             WHERE d.message_id = ? AND d.status = 'queued'",
+            [id],
+            |row| <(WorkspaceId, String, Option<MessageId>)>::try_from(row),
+        )?;
+        let Some((workspace, token, quoted)) = found else { return Ok(None) };
+        let desk = Actor::system(workspaces::get(tx, workspace)?);
+        let message = messages::find(tx, &desk, id, None)?;
+        let conversation = conversations::find(tx, &desk, message.conversation)?;
+        let (is_forward, recipients) = (message.kind == MessageKind::Forward, message.recipients.clone());
+        let Some(message) = Public::of(message) else { return Ok(None) };
+        Ok(Some(Self {
+            channel: channels::find(tx, &desk, conversation.channel_id)?,
+            conversation: conversation.id,
+            subject: conversation.text.subject.clone(),
+            quoted: quoted.map(|id| messages::find(tx, &desk, id, None)).transpose()?.and_then(Public::of),
+            desk,
+            token,
+            is_forward,
+            recipients,
+            message,
+        }))
+    }
+}
