@@ -147,7 +147,7 @@ async fn a_caller_learns_of_its_workspace_and_only_the_names_of_its_members_othe
     desk.conversation().await;
     let channels = agent.call("list_integrations", json!({})).await["integrations"].take();
     assert_eq!(
-        (each(&channels, "/type"), channels[0]["last_received_on"].is_string()),
+        (each(&channels, "/type"), channels[0]["last_received_at"].is_string()),
         (json!(["email", "web_widget"]), true)
     );
 }

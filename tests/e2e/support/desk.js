@@ -50,9 +50,10 @@ export class Desk {
     return this;
   }
 
-  async crashAndRestart() {
+  async crashAndRestart(meanwhile = () => {}) {
     this.server.kill("SIGKILL");
     await once(this.server, "exit");
+    meanwhile();
     this.listenOn(new URL(this.url).host);
     await this.serve();
   }
