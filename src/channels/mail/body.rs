@@ -1,15 +1,16 @@
 //! What a mail says: its new text, the history that it quotes, and its files.
 
 use super::mime::Part;
-use super::parts::{self, File};
+use super::parts::{self, Contents, File};
 use super::quotes;
+use super::quotes::subject::{self, Prefix};
 
 const MAX_TEXT_BYTES: usize = 512 * 1024;
 
 pub struct Body {
     pub content: String,
     pub quoted_text: Option<String>,
-    /// The HTML has words that a reader would not see. They are in neither text.
+    /// The mail has words that a reader would not see. They are in neither text.
     pub has_hidden_text: bool,
     /// The HTML version as its sender wrote it, not yet cleaned.
     pub html: Option<String>,
@@ -17,25 +18,28 @@ pub struct Body {
 }
 
 pub fn read(mail: &Part, subject: &str) -> Body {
-    let (text, mut files) = parts::text_and_files(mail);
-    let text = within_limit(text, &mut files);
-    let (content, quoted_text) = quotes::fold(subject, &text);
-    let (content, quoted_text) = (content.to_owned(), quoted_text.map(str::to_owned));
-    Body { content, quoted_text, has_hidden_text: false, html: None, files }
-}
-
-/// A text too long to be a message is shown in part, and kept whole as a file.
-fn within_limit(text: String, files: &mut Vec<File>) -> String {
-    if text.len() <= MAX_TEXT_BYTES {
-        return text;
+    let Contents { text, html, mut files } = parts::contents(mail);
+    let has_parent = ["In-Reply-To", "References"].into_iter().any(|name| mail.headers.has(name));
+    let prefix = subject::prefix(subject).or(has_parent.then_some(Prefix::Reply));
+    let (shown, rest) = text.shown.split_at(text.shown.floor_char_boundary(MAX_TEXT_BYTES));
+    let (mut content, mut quoted_text) = quotes::fold(shown, prefix);
+    let mut has_hidden_text = text.has_hidden_words();
+    // Any sender can call an element a quote, so it has to read like one too.
+    if text.collapsed.len() <= MAX_TEXT_BYTES && quotes::is_history(&text.collapsed, shown) {
+        let history = [quoted_text.unwrap_or_default(), text.collapsed].join("\n\n");
+        quoted_text = Some(history.trim().to_owned()).filter(|history| !history.is_empty());
+    } else {
+        has_hidden_text |= text.collapsed.contains(char::is_alphanumeric);
     }
-    let shown =
-        format!("{}\n\n[The rest is in message.txt.]", &text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
-    files.push(File {
-        name: Some("message.txt".to_owned()),
-        content_type: "text/plain".to_owned(),
-        content_id: None,
-        content: text.into(),
-    });
-    shown
+    // A text too long to be a message is shown in part, and kept whole as a file.
+    if !rest.is_empty() {
+        content.push_str("\n\n[The rest is in message.txt.]");
+        files.push(File {
+            name: Some("message.txt".to_owned()),
+            content_type: "text/plain".to_owned(),
+            content_id: None,
+            content: text.shown.into(),
+        });
+    }
+    Body { content, quoted_text, has_hidden_text, html: (!html.is_empty()).then(|| html.join("\n")), files }
 }

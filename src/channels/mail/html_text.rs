@@ -1,42 +1,75 @@
-//! The text of an HTML mail, with quotes marked by `>` as in plain mail.
+//! The text of an HTML mail, sorted into what a reader sees and what they do not.
 //!
 //! It reads tokens and builds no tree, so its time is linear however deeply a sender nests things.
+
+mod colour;
+mod elements;
+mod look;
+mod page;
+mod stylesheet;
 
 use std::collections::HashMap;
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
 
-const MAX_QUOTE_MARKS: usize = 8;
-const USED_ATTRIBUTES: [&str; 2] = ["href", "alt"];
+use self::elements::OpenElements;
+use self::look::{Look, Style};
+use self::page::Page;
+use self::stylesheet::Stylesheet;
+use super::parts::Text;
 
-pub fn to_text(html: &str) -> String {
-    let mut page = Page::default();
-    let (mut tag, mut attribute, mut attributes) = (String::new(), None, HashMap::new());
+const USED_ATTRIBUTES: [&str; 12] = [
+    "href",
+    "alt",
+    "style",
+    "class",
+    "id",
+    "hidden",
+    "type",
+    "size",
+    "color",
+    "text",
+    "bgcolor",
+    "background",
+];
+
+type Attributes = HashMap<&'static str, String>;
+
+pub fn read(html: &str) -> Text {
+    let mut reader = Reader { stylesheet: Stylesheet::of(html), ..Reader::default() };
+    let (mut tag, mut attribute, mut attributes) = (String::new(), None, Attributes::new());
     let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| -> Option<()> {
         let text = String::from_utf8_lossy;
         match event {
-            CallbackEvent::OpenStartTag { name } => tag = text(name).into_owned(),
+            CallbackEvent::OpenStartTag { name } => {
+                tag = text(name).into_owned();
+                attributes.clear();
+            }
             CallbackEvent::AttributeName { name } => {
-                attribute = USED_ATTRIBUTES.into_iter().find(|used| used.as_bytes() == name)
+                // Of two attributes with one name, browsers keep the first.
+                attribute = USED_ATTRIBUTES
+                    .into_iter()
+                    .find(|used| used.as_bytes() == name && !attributes.contains_key(used));
+                attributes.extend(attribute.map(|name| (name, String::new())))
             }
             CallbackEvent::AttributeValue { value } => {
                 attributes.extend(attribute.map(|name| (name, text(value).into_owned())))
             }
-            CallbackEvent::CloseStartTag { .. } => page.open(&tag, std::mem::take(&mut attributes)),
-            CallbackEvent::EndTag { name } => page.close(&text(name)),
-            CallbackEvent::String { value } => page.write(&text(value)),
+            CallbackEvent::CloseStartTag { .. } => reader.open(&tag, std::mem::take(&mut attributes)),
+            CallbackEvent::EndTag { name } => reader.close(&text(name)),
+            CallbackEvent::String { value } => reader.write(&text(value)),
             _ => {}
         }
         None
     });
-    let hidden = [("<!--", "-->"), ("<style", "</style"), ("<script", "</script"), ("<title", "</title")];
-    let prose = hidden
+    let code = [("<!--", "-->"), ("<style", "</style"), ("<script", "</script"), ("<title", "</title")];
+    let prose = code
         .into_iter()
         .fold(html.to_owned(), |html, (opening, closing)| without(&html, opening, closing))
         .replace("<!--", "");
     Tokenizer::new_with_emitter(&prose, emitter).for_each(drop);
-    page.text
+    Text { shown: reader.shown.text, hidden: reader.hidden, collapsed: reader.collapsed.text }
 }
 
 /// Removes what stands between each closing and the nearest opening before it. What is never closed stays, or it
@@ -57,99 +90,46 @@ fn without(html: &str, opening: &str, closing: &str) -> String {
 }
 
 #[derive(Default)]
-struct Page {
-    text: String,
-    /// Separators wait for the next word, so that runs of empty elements leave no gaps.
-    owed_newlines: usize,
-    owes_space: bool,
-    quote_depth: usize,
-    is_preformatted: bool,
-    /// The open link's target, and where its text began.
-    link: Option<(String, usize)>,
+struct Reader {
+    stylesheet: Stylesheet,
+    elements: OpenElements,
+    shown: Page,
+    collapsed: Page,
+    hidden: String,
 }
 
-impl Page {
-    fn open(&mut self, tag: &str, mut attributes: HashMap<&str, String>) {
-        self.separate(tag);
-        match tag {
-            "br" => self.owed_newlines += 1,
-            "pre" => self.is_preformatted = true,
-            "blockquote" => self.quote_depth += 1,
-            "li" => self.write("- "),
-            // An address in angle brackets that nobody escaped.
-            _ if tag.contains('@') => self.write(&format!("<{tag}>")),
-            "sup" => self.write("^"),
-            "s" | "del" | "strike" => self.write("~~"),
-            "a" => self.link = attributes.remove("href").map(|url| (url, self.text.len())),
-            "img" if let Some(alt) = attributes.get("alt").filter(|alt| !alt.trim().is_empty()) => {
-                self.write(&format!("[{alt}]"))
-            }
-            _ => {}
+impl Reader {
+    fn open(&mut self, tag: &str, attributes: Attributes) {
+        let style = Style::of(tag, &attributes, &self.stylesheet.declarations(tag, &attributes));
+        let look = self.elements.open(tag, style);
+        self.hidden.extend((!elements::is_inline(tag)).then_some(' '));
+        if let Some(page) = self.page(look) {
+            page.open(tag, attributes);
         }
     }
 
     fn close(&mut self, tag: &str) {
-        self.separate(tag);
-        match tag {
-            "pre" => self.is_preformatted = false,
-            "blockquote" => self.quote_depth = self.quote_depth.saturating_sub(1),
-            "s" | "del" | "strike" => self.write("~~"),
-            "a" => self.close_link(),
-            _ => {}
+        let look = self.elements.close(tag);
+        self.hidden.extend((!elements::is_inline(tag)).then_some(' '));
+        if let Some(page) = self.page(look) {
+            page.close(tag);
         }
-    }
-
-    /// A link's target is part of what the customer sent, so it follows the words unless they spell it out.
-    fn close_link(&mut self) {
-        let Some((url, start)) = self.link.take() else { return };
-        let Some(target) = bare_address(&url) else { return };
-        let label = self.text[start..].trim_matches(|c: char| c.is_whitespace() || c == '>');
-        if !bare_address(label).unwrap_or(label.trim_end_matches('/')).eq_ignore_ascii_case(target) {
-            self.write(&format!(" <{}>", url.trim()));
-        }
-    }
-
-    fn separate(&mut self, tag: &str) {
-        let newlines = match tag {
-            "p" | "blockquote" | "pre" | "ul" | "ol" | "hr" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => 2,
-            "div" | "li" | "tr" | "table" | "dt" | "dd" | "section" | "article" | "header" | "footer"
-            | "center" | "address" | "caption" | "figure" | "form" | "main" | "body" => 1,
-            _ => 0,
-        };
-        self.owes_space |= matches!(tag, "td" | "th");
-        self.owed_newlines = self.owed_newlines.max(newlines);
     }
 
     fn write(&mut self, text: &str) {
-        for c in text.chars() {
-            match c {
-                '\n' if self.is_preformatted => self.owed_newlines += 1,
-                _ if c.is_whitespace() && !self.is_preformatted => self.owes_space = true,
-                _ => {
-                    self.pay_separators();
-                    self.text.push(c);
-                }
+        let look = self.elements.look();
+        // A space is worth keeping in any size or colour, or the words around it would run together.
+        match self.page(look).filter(|_| look.is_legible() || text.trim().is_empty()) {
+            Some(page) => {
+                page.write(text);
+                self.hidden.push(' ');
             }
+            None => self.hidden.push_str(text),
         }
     }
 
-    fn pay_separators(&mut self) {
-        if self.owed_newlines > 0 || self.text.is_empty() {
-            let newlines = if self.text.is_empty() { 0 } else { self.owed_newlines.min(2) };
-            self.text.extend(std::iter::repeat_n('\n', newlines));
-            self.text.extend(std::iter::repeat_n("> ", self.quote_depth.min(MAX_QUOTE_MARKS)));
-        } else if self.owes_space {
-            self.text.push(' ');
-        }
-        (self.owed_newlines, self.owes_space) = (0, false);
+    fn page(&mut self, look: Look) -> Option<&mut Page> {
+        let page = if look.is_collapsed { &mut self.collapsed } else { &mut self.shown };
+        look.is_drawn().then_some(page)
     }
-}
-
-/// A web or mail address without its scheme.
-fn bare_address(url: &str) -> Option<&str> {
-    let (scheme, rest) = url.trim().split_once(':')?;
-    ["http", "https", "mailto"]
-        .iter()
-        .any(|known| scheme.eq_ignore_ascii_case(known))
-        .then(|| rest.trim_matches('/'))
 }

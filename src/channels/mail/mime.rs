@@ -3,9 +3,12 @@
 //! Parsers for well-formed mail take a line that only begins like the boundary for the boundary, and a body with no
 //! blank line before it for headers. This one does neither, and stops at its limits before spending memory.
 
+use std::borrow::Cow;
+
 use mailparse::ParsedContentType;
 use memchr::memmem;
 
+use super::encodings;
 use super::headers::Headers;
 
 const MAX_PARTS: usize = 1_000;
@@ -17,6 +20,24 @@ pub struct Part<'a> {
     /// Still in its transfer encoding.
     pub body: &'a [u8],
     pub children: Vec<Part<'a>>,
+}
+
+impl<'a> Part<'a> {
+    /// The body without its transfer encoding.
+    pub fn content(&self) -> Cow<'a, [u8]> {
+        encodings::transfer(self.body, &self.headers.keyword("Content-Transfer-Encoding"))
+    }
+
+    /// A parameter of the content type, in lower case. Empty if there is none.
+    pub fn parameter(&self, name: &str) -> String {
+        self.content_type.params.get(name).map(|value| value.to_lowercase()).unwrap_or_default()
+    }
+
+    /// The first part, this one included, that has one of these types.
+    pub fn find(&self, types: &[&str]) -> Option<&Self> {
+        let is_wanted = types.contains(&&*self.content_type.mimetype);
+        is_wanted.then_some(self).or_else(|| self.children.iter().find_map(|child| child.find(types)))
+    }
 }
 
 /// An enclosed mail stays one part, however much it encloses in turn.

@@ -1,16 +1,27 @@
 //! Sorting a mail's MIME parts into its text and its files. Every part becomes one or the other.
 
-use std::collections::HashSet;
+mod text;
+mod tnef;
 
 use mailparse::DispositionType;
 
+pub use self::text::Text;
 use super::headers::Headers;
 use super::mime::Part;
 use super::{encodings, html_text};
 
-/// How much of two versions is compared.
-const COMPARED_BYTES: usize = 100_000;
+/// Each version is compared with those before it. Any more are shown one after another.
+const MAX_VERSIONS: usize = 10;
 
+#[derive(Default)]
+pub struct Contents {
+    pub text: Text,
+    /// Each HTML part that went into the text, decoded.
+    pub html: Vec<String>,
+    pub files: Vec<File>,
+}
+
+#[derive(Default)]
 pub struct File {
     pub name: Option<String>,
     pub content_type: String,
@@ -19,82 +30,92 @@ pub struct File {
     pub content: Vec<u8>,
 }
 
-pub fn text_and_files(mail: &Part) -> (String, Vec<File>) {
-    let mut files = Vec::new();
-    let text = walk(mail, &mut files);
-    (if text.is_empty() { preamble(mail) } else { text }, files)
+pub fn contents(mail: &Part) -> Contents {
+    let mut contents = Contents::default();
+    let mut text = contents.walk(mail);
+    if text.shown.is_empty() {
+        text = text.followed_by(preamble(mail));
+    }
+    contents.text = match contents.unpack_winmail() {
+        Some(packed) => text.or_richer(packed),
+        None => text,
+    };
+    contents
 }
 
-fn walk(part: &Part, files: &mut Vec<File>) -> String {
-    if part.children.is_empty() {
-        return leaf(part, files);
+impl Contents {
+    fn walk(&mut self, part: &Part) -> Text {
+        if part.children.is_empty() {
+            return self.leaf(part);
+        }
+        let are_versions =
+            part.content_type.mimetype == "multipart/alternative" && part.children.len() <= MAX_VERSIONS;
+        let texts = part.children.iter().map(|child| self.walk(child));
+        texts.reduce(if are_versions { Text::or_richer } else { Text::followed_by }).unwrap_or_default()
     }
-    let texts = part.children.iter().map(|child| walk(child, files)).filter(|text| !text.is_empty());
-    if part.content_type.mimetype == "multipart/alternative" {
-        texts.reduce(one_version).unwrap_or_default()
-    } else {
-        texts.collect::<Vec<_>>().join("\n\n")
-    }
-}
 
-/// The plainest version comes first (RFC 2046 section 5.1.4), and is enough if it has every word of the richer one,
-/// which is what the sender saw. That one is enough in turn, unless the plain one says something else altogether.
-fn one_version(plain: String, richer: String) -> String {
-    let (plain_words, richer_words) = (words(&plain), words(&richer));
-    if richer_words.is_subset(&plain_words) {
-        plain
-    } else if 2 * plain_words.intersection(&richer_words).count() >= plain_words.len() {
-        richer
-    } else {
-        plain + "\n\n" + &richer
+    fn leaf(&mut self, part: &Part) -> Text {
+        let disposition =
+            mailparse::parse_content_disposition(&part.headers.undecoded("Content-Disposition"));
+        let name = disposition.params.get("filename").or(part.content_type.params.get("name"));
+        let name = name.filter(|name| !name.trim().is_empty()).map(|name| encodings::header_words(name));
+        let content_type = part.content_type.mimetype.split_whitespace().next().unwrap_or_default();
+        // A multipart with no parts, or a type that is no type, is read as plain text (RFC 2045 section 5.2).
+        let is_text = matches!(content_type, "text/plain" | "text/html")
+            || content_type.starts_with("multipart/")
+            || !content_type.contains('/');
+        let is_shown = is_text && disposition.disposition != DispositionType::Attachment;
+        let content = part.content();
+        let text = match content_type {
+            _ if !is_shown => Text::default(),
+            "text/html" => self.read_html(&content, &part.parameter("charset")),
+            _ => read_plain(part, &content),
+        };
+        if name.is_some() || (!is_shown && !content.is_empty()) {
+            self.files.push(File {
+                name: name.or_else(|| name_of_enclosed_mail(content_type, &content)),
+                content_type: content_type.to_owned(),
+                content_id: content_id(&part.headers.undecoded("Content-ID")),
+                content: content.into_owned(),
+            });
+        }
+        text
     }
-}
 
-/// Without the addresses of links and the names of images, which each version writes in its own way.
-fn words(text: &str) -> HashSet<&str> {
-    let prose = text[..text.floor_char_boundary(COMPARED_BYTES)]
-        .split_whitespace()
-        .filter(|token| !token.contains("://") && !token.starts_with(['<', '[']));
-    prose
-        .flat_map(|token| token.split(|c: char| !c.is_alphanumeric()))
-        .filter(|word| !word.is_empty())
-        .collect()
+    fn read_html(&mut self, content: &[u8], charset: &str) -> Text {
+        let html =
+            decode(content, &if charset.is_empty() { meta_charset(content) } else { charset.to_owned() });
+        let text = html_text::read(&html).tidied();
+        self.html.extend((!html.trim().is_empty()).then_some(html));
+        text
+    }
+
+    /// Outlook packs the files and the formatted body into one winmail.dat, and sends a plain copy beside it.
+    fn unpack_winmail(&mut self) -> Option<Text> {
+        let (place, packed) = self
+            .files
+            .iter()
+            .enumerate()
+            .find_map(|(place, file)| Some((place, tnef::unpack(&file.content)?)))?;
+        let replaced = if packed.is_complete { place } else { place + 1 };
+        self.files.splice(replaced..place + 1, packed.files);
+        let plain = Text::plain(decode(packed.plain.as_bytes(), "utf-8")).tidied();
+        Some(plain.or_richer(self.read_html(&packed.html, &packed.html_charset)))
+    }
 }
 
 /// What stands before the first boundary, unless it is the usual notice for programs that know no MIME.
-fn preamble(mail: &Part) -> String {
+fn preamble(mail: &Part) -> Text {
     let end = memchr::memmem::find(mail.body, b"\n--")
         .filter(|_| !mail.children.is_empty() && !mail.body.starts_with(b"--"));
-    let text = read_text(mail, "text/plain", &mail.body[..end.unwrap_or(0)]);
-    if ["MIME", "multi-part", "multipart"].iter().any(|word| text.contains(word)) {
-        String::new()
-    } else {
-        text
-    }
+    let text = read_plain(mail, &mail.body[..end.unwrap_or(0)]);
+    let is_notice = ["MIME", "multi-part", "multipart"].iter().any(|word| text.shown.contains(word));
+    if is_notice { Text::default() } else { text }
 }
 
-fn leaf(part: &Part, files: &mut Vec<File>) -> String {
-    let disposition = mailparse::parse_content_disposition(&part.headers.undecoded("Content-Disposition"));
-    let name = disposition.params.get("filename").or(part.content_type.params.get("name"));
-    let name = name.filter(|name| !name.trim().is_empty()).map(|name| encodings::header_words(name));
-    let content_type = part.content_type.mimetype.split_whitespace().next().unwrap_or_default();
-    // A multipart with no parts, or a type that is no type, is read as plain text (RFC 2045 section 5.2).
-    let is_text = matches!(content_type, "text/plain" | "text/html")
-        || content_type.starts_with("multipart/")
-        || !content_type.contains('/');
-    let is_shown = is_text && disposition.disposition != DispositionType::Attachment;
-    let content = encodings::transfer(part.body, &part.headers.keyword("Content-Transfer-Encoding"));
-    let text = if is_shown { read_text(part, content_type, &content) } else { String::new() };
-    if name.is_some() || (!is_shown && !content.is_empty()) {
-        let name = name.or_else(|| name_of_enclosed_mail(content_type, &content));
-        files.push(File {
-            name,
-            content_type: content_type.to_owned(),
-            content_id: None,
-            content: content.into_owned(),
-        });
-    }
-    text
+fn content_id(value: &str) -> Option<String> {
+    let id = value.split_once('<').map_or(value, |(_, rest)| rest).split('>').next()?.trim();
+    (!id.is_empty()).then(|| id.to_owned())
 }
 
 fn name_of_enclosed_mail(content_type: &str, content: &[u8]) -> Option<String> {
@@ -102,19 +123,17 @@ fn name_of_enclosed_mail(content_type: &str, content: &[u8]) -> Option<String> {
     Some(headers.text("Subject")).filter(|subject| !subject.is_empty()).map(|subject| subject + ".eml")
 }
 
-fn read_text(part: &Part, content_type: &str, content: &[u8]) -> String {
-    let parameter =
-        |name: &str| part.content_type.params.get(name).map(|value| value.to_lowercase()).unwrap_or_default();
-    let (is_html, declared) = (content_type == "text/html", parameter("charset"));
-    let charset = if is_html && declared.is_empty() { meta_charset(content) } else { declared };
-    let text = encodings::text(content, &charset);
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace(['\0', '\u{feff}'], "");
-    let text = match &*parameter("format") {
-        _ if is_html => html_text::to_text(&text),
-        "flowed" => unflow(&text, parameter("delsp") == "yes"),
-        _ => text,
-    };
-    text.trim_start_matches('\n').trim_end().to_owned()
+fn read_plain(part: &Part, content: &[u8]) -> Text {
+    let text = decode(content, &part.parameter("charset"));
+    let is_flowed = part.parameter("format") == "flowed";
+    Text::plain(if is_flowed { unflow(&text, part.parameter("delsp") == "yes") } else { text }).tidied()
+}
+
+fn decode(content: &[u8], charset: &str) -> String {
+    encodings::text(content, charset)
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace(['\0', '\u{feff}'], "")
 }
 
 /// What a `<meta>` at the start of the page declares.
