@@ -1,5 +1,13 @@
 //! Telling machines from people. When in doubt it is a person, whose mail must get attention.
 
+mod auto_reply;
+mod bounce;
+mod clues;
+mod report;
+mod sender;
+
+use self::clues::Clues;
+pub use self::report::{Report, report};
 use super::addresses::Mailbox;
 use super::body::Body;
 use super::headers::Headers;
@@ -8,26 +16,35 @@ use crate::desk::messages::Automatic;
 
 const MAX_PERSONAL_RECIPIENTS: usize = 10;
 
-pub fn detect(mail: &Part, from: Option<&Mailbox>, _body: &Body) -> Option<Automatic> {
-    let headers = &mail.headers;
-    let report = mail.content_type.params.get("report-type").map(|kind| kind.to_lowercase());
-    let is_bounce =
-        matches!(report.as_deref(), Some("delivery-status" | "global-delivery-status" | "feedback-report"))
-            || headers.has("X-Failed-Recipients")
-            || from.is_some_and(|from| from.role() == "mailerdaemon")
-            || (from.is_none() && headers.text("From").to_lowercase().contains("mailer-daemon"));
-    // RFC 3834. `auto-generated` is left out: contact forms put it on what a person typed.
-    let is_auto_reply = headers.keyword("Auto-Submitted") == "auto-replied"
-        || report.as_deref() == Some("disposition-notification")
-        || headers.keyword("Precedence") == "auto_reply"
-        || ["X-Autoreply", "X-Autorespond"].into_iter().any(|name| headers.has(name));
-    is_bounce.then_some(Automatic::Bounce).or(is_auto_reply.then_some(Automatic::AutoReply))
+pub fn detect(mail: &Part, from: Option<&Mailbox>, body: &Body) -> Option<Automatic> {
+    let clues = Clues::of(mail, from, body);
+    if bounce::is_one(mail, &clues) {
+        Some(Automatic::Bounce)
+    } else {
+        auto_reply::is_one(mail, &clues).then_some(Automatic::AutoReply)
+    }
 }
 
 /// Whether the same mail went to many people. One to nobody, or to its own sender, had them all in Bcc.
 pub fn is_bulk(headers: &Headers, sender: Option<&Mailbox>, recipients: &[Mailbox]) -> bool {
-    ["List-Id", "List-Unsubscribe"].into_iter().any(|name| headers.has(name))
-        || matches!(&*headers.keyword("Precedence"), "bulk" | "list")
+    is_from_list(headers)
         || !(1..=MAX_PERSONAL_RECIPIENTS).contains(&recipients.len())
         || sender.is_some_and(|sender| recipients[0].is(sender))
+}
+
+/// Whether nobody should get an automatic answer for this mail (RFC 3834 section 2), though a person may have
+/// written it.
+pub fn is_unattended(headers: &Headers, customer: Option<&Mailbox>) -> bool {
+    let suppressed = headers.text("X-Auto-Response-Suppress").to_lowercase();
+    clues::is_auto_submitted(headers)
+        || clues::has_no_return_path(headers)
+        || is_from_list(headers)
+        || matches!(&*headers.keyword("Precedence"), "junk" | "auto_reply")
+        || suppressed.split([',', ' ']).any(|kind| matches!(kind, "all" | "autoreply" | "oof"))
+        || customer.is_none_or(sender::is_unattended)
+}
+
+fn is_from_list(headers: &Headers) -> bool {
+    ["List-Id", "List-Unsubscribe", "List-Post"].into_iter().any(|name| headers.has(name))
+        || matches!(&*headers.keyword("Precedence"), "bulk" | "list")
 }
