@@ -1,3 +1,8 @@
+mod files;
+mod folding;
+mod hidden_text;
+mod machines;
+
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
