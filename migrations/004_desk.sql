@@ -130,7 +130,8 @@ CREATE TABLE messages (
   from_email TEXT,
   from_name TEXT,
   content TEXT NOT NULL,
-  quoted_text TEXT
+  quoted_text TEXT,
+  hidden_text TEXT
 ) STRICT;
 CREATE INDEX messages_by_conversation ON messages (conversation_id, created_at);
 

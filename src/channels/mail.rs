@@ -2,31 +2,20 @@
 //! one way out.
 
 mod acknowledgement;
-mod addresses;
-mod automatic;
-mod body;
 mod bounces;
 mod compose;
-mod encodings;
 pub mod fetching;
 mod filing;
 pub mod formatted;
-mod headers;
-mod html_text;
 mod imap;
 pub mod intake;
 pub mod listener;
 pub mod mailbox;
-mod mime;
 mod parse;
-mod parts;
-mod pending;
-mod quotes;
 pub mod receipts;
 mod sending;
 mod smtp;
 mod threading;
-pub mod verdicts;
 
 use std::fmt::Debug;
 

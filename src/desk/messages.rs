@@ -24,7 +24,7 @@ pub const MAX_CONTENT_CHARS: usize = 50_000;
 const SELECT: &str = "
     SELECT m.id, m.kind, m.created_at, m.member_id, a.name, k.label, k.tier, m.conversation_id, m.has_html,
       m.automatic, m.original_id, m.from_email, m.from_name, m.content, m.quoted_text, m.cautions, m.recipients,
-      d.status, d.reason, d.detail
+      d.status, d.reason, d.detail, m.hidden_text
     FROM messages m LEFT JOIN members a ON a.id = m.member_id LEFT JOIN credentials k ON k.id = m.credential_id
       LEFT JOIN deliveries d ON d.message_id = m.id";
 
@@ -104,6 +104,8 @@ pub struct Message {
     pub from_name: Option<String>,
     pub content: String,
     pub quoted_text: Option<String>,
+    /// For people alone, who may want to see what was left out.
+    pub hidden_text: Option<String>,
     pub attachments: Vec<Attachment>,
 }
 
@@ -158,6 +160,7 @@ pub struct Origin<'a> {
     pub from_email: Option<&'a str>,
     pub from_name: Option<&'a str>,
     pub quoted_text: Option<&'a str>,
+    pub hidden_text: Option<&'a str>,
     pub original: Option<FileId>,
     pub has_html: bool,
     pub cautions: &'a [Caution],
@@ -177,9 +180,9 @@ pub fn insert(
     let (credential, day) = (actor.credential_id(), said.at.day(&actor.workspace.zone()));
     let id = tx.insert(
         "INSERT INTO messages (conversation_id, kind, created_at, day, automatic, content, member_id, credential_id,
-           from_email, from_name, quoted_text, original_id, has_html, cautions, recipients)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (conversation, said.kind, said.at, day, said.automatic, said.content, member, credential, from_email, from_name, quoted_text, original, has_html, cautions, origin.recipients.map(AsJson)),
+           from_email, from_name, quoted_text, original_id, has_html, cautions, recipients, hidden_text)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (conversation, said.kind, said.at, day, said.automatic, said.content, member, credential, from_email, from_name, quoted_text, original, has_html, cautions, origin.recipients.map(AsJson), origin.hidden_text),
     )?;
     Ok(MessageId(id))
 }
@@ -252,6 +255,7 @@ fn from_row(row: &Row) -> rusqlite::Result<Message> {
         cautions: AsJson::or_default(row.get(15)?),
         recipients: AsJson::or_default(row.get(16)?),
         delivery: Delivery::from_columns(row, 17)?,
+        hidden_text: row.get(20)?,
         attachments: Vec::new(),
     })
 }

@@ -22,7 +22,7 @@ use crate::access::Actor;
 use crate::desk::conversations::priority::Priority;
 use crate::desk::conversations::status::Status;
 use crate::desk::deliveries::DeliveryStatus;
-use crate::desk::messages::{Automatic, MessageKind};
+use crate::desk::messages::{Automatic, Caution, MessageKind};
 use crate::platform::error::{Error, Failure};
 use crate::platform::id::{ConversationId, MessageId};
 use crate::platform::store::Tx;

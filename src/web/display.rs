@@ -124,7 +124,7 @@ pub fn capitalized(word: &str) -> String {
 pub fn caution(caution: &Caution) -> &'static str {
     match caution {
         Caution::DmarcFailed => "The sender may be forged: this mail failed its domain's DMARC check.",
-        Caution::HiddenText => "This mail has hidden text, which is left out here and for agents.",
+        Caution::HiddenText => "The mail does not show these words, so agents are not given them.",
         Caution::NewSender => {
             "This sender was not part of the conversation, and gets replies only if you copy them."
         }

@@ -3,6 +3,7 @@ mod failures;
 mod formatted;
 mod listener;
 mod mailboxes;
+mod parsing;
 mod receipts;
 mod sending;
 mod threading;

@@ -16,7 +16,6 @@ mod durability;
 mod import;
 mod layers;
 mod mail;
-mod mail_parsing;
 mod mcp;
 mod merging;
 mod metrics;

@@ -111,7 +111,7 @@ async fn a_reply_posted_twice_is_written_once_and_a_stale_one_is_stopped_with_it
     let page = browser.get(&path(&id)).await;
     desk.receive(Mail::from("jo@example.com").answering(&first).body("Never mind")).await;
     let stopped = send(&page, "Long answer").await;
-    assert_eq!((stopped.status, stopped.between("required>\n", "</textarea>")), (409, "Long answer"));
+    assert_eq!((stopped.status, stopped.between("dir=\"auto\">\n", "</textarea>")), (409, "Long answer"));
     assert_has(&stopped.body, "Never mind");
     assert_eq!(send(&stopped, "Long answer").await.status, 303);
     assert_eq!(

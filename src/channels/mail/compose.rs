@@ -1,15 +1,13 @@
 //! Writing the mail for a reply, an acknowledgement or a forward: its headers, its text and its HTML.
 
-use std::sync::LazyLock;
-
 use askama::Template;
 use mail_builder::MessageBuilder;
 use mail_builder::headers::address::Address;
 use mail_builder::headers::raw::Raw;
-use regex::Regex;
 
 use super::TOKEN_HEADER;
 use super::mailbox::Mailbox;
+use super::parse::subject::{self, Prefix};
 use crate::desk::attachments::Attachment;
 use crate::desk::deliveries::outgoing::{Outgoing, Public};
 use crate::platform::error::{Error, Result};
@@ -92,8 +90,6 @@ impl Letter<'_> {
     }
 
     fn subject(&self) -> String {
-        static REPLY: LazyLock<Regex> =
-            LazyLock::new(|| prefixes("re|aw|sv|antw|odp|res|rif|ynt|отв|回复|回覆|答复"));
         let Some(subject) = &self.outgoing.subject else {
             return if self.lineage.is_empty() {
                 self.outgoing.desk.workspace.name.clone()
@@ -102,9 +98,9 @@ impl Letter<'_> {
             };
         };
         match (self.outgoing.is_forward, self.lineage.is_empty() && self.outgoing.quoted.is_none()) {
-            (true, _) => format!("Fwd: {}", without_forward_prefix(subject)),
+            (true, _) => format!("Fwd: {}", subject::without(Prefix::Forward, subject)),
             (false, true) => subject.clone(),
-            (false, false) => format!("Re: {}", REPLY.replace(subject, "")),
+            (false, false) => format!("Re: {}", subject::without(Prefix::Reply, subject)),
         }
     }
 
@@ -162,15 +158,6 @@ impl Body<'_> {
         let parts = [Some(self.content.to_owned()), signature, Some(self.reference.clone()), earlier];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
     }
-}
-
-pub fn without_forward_prefix(subject: &str) -> &str {
-    static FORWARD: LazyLock<Regex> = LazyLock::new(|| prefixes("fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉寄"));
-    &subject[FORWARD.find(subject).map_or(0, |found| found.end())..]
-}
-
-fn prefixes(words: &str) -> Regex {
-    Regex::new(&format!(r"(?i)^(?:(?:{words})(?:\[\d+\])? ?[:：] *)+")).expect("the pattern is valid")
 }
 
 /// With its domain in ASCII, which every server takes.

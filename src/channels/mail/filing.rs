@@ -1,11 +1,13 @@
 //! Putting one readable mail into a conversation: which one, as whose, and what follows from it.
 
-use super::addresses::Mailbox;
 use super::intake::Arrival;
 use super::parse::Mail;
+use super::parse::addresses::Mailbox;
+use super::parse::quotes;
+use super::parse::subject::{self, Prefix};
+use super::parse::verdicts::Verdict;
 use super::threading::{self, Thread};
-use super::verdicts::Verdict;
-use super::{acknowledgement, bounces, compose, pending};
+use super::{acknowledgement, bounces};
 use crate::access::{Actor, members};
 use crate::desk::attachments::NewAttachment;
 use crate::desk::channels::addresses;
@@ -131,8 +133,11 @@ impl Filing<'_> {
         let contact =
             customer.map(|it| contacts::with_email(tx, desk, &it.address, it.name.as_deref())).transpose()?;
         let subject = mail.subject.as_deref();
-        let subject =
-            if forwarded.is_some() { subject.map(compose::without_forward_prefix) } else { subject };
+        let subject = if forwarded.is_some() {
+            subject.map(|it| subject::without(Prefix::Forward, it))
+        } else {
+            subject
+        };
         let status = if is_spam { Status::Spam } else { Status::Open };
         let id = start::open(
             tx,
@@ -156,7 +161,7 @@ impl Filing<'_> {
         if self.may_be_forged() || !self.mail.from.as_ref().is_some_and(is_member) {
             return Ok(None);
         }
-        let Some(first) = pending::forwarded_sender(&self.mail.body.content) else { return Ok(None) };
+        let Some(first) = quotes::forwarded_sender(&self.mail.body.content) else { return Ok(None) };
         Ok((!is_member(&first) && !self.is_ours(&first)?).then_some(first))
     }
 
@@ -168,7 +173,7 @@ impl Filing<'_> {
             mail.automatic.is_none() && !is_private && !is_members_forward && mail.customer.is_some();
         let cautions = [
             (Caution::DmarcFailed, self.may_be_forged()),
-            (Caution::HiddenText, mail.body.has_hidden_text),
+            (Caution::HiddenText, mail.body.hidden_text.is_some()),
             (Caution::NewSender, is_a_voice && audience.is_stranger(tx, desk, &self.sender())?),
             (Caution::ForwardedByMember, *is_members_forward),
         ];
@@ -178,6 +183,7 @@ impl Filing<'_> {
             from_email: mail.from.as_ref().map(|from| &*from.address),
             from_name: mail.from.as_ref().and_then(|from| from.name.as_deref()),
             quoted_text: mail.body.quoted_text.as_deref(),
+            hidden_text: mail.body.hidden_text.as_deref(),
             original: Some(self.original),
             has_html: mail.body.html.is_some(),
             cautions: &cautions

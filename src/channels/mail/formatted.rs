@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ammonia::{Builder, UrlRelative};
+use ammonia::Builder;
 use html5gum::{Token, Tokenizer};
 use percent_encoding::percent_decode_str;
 
@@ -49,7 +49,6 @@ pub fn of(raw: &[u8], inline: HashMap<String, String>, show_remote_images: bool)
         .add_clean_content_tags(["title"])
         .add_generic_attributes(LAYOUT)
         .url_schemes(["http", "https", "mailto", "tel", "cid", "data"].into())
-        .url_relative(UrlRelative::Deny)
         .set_tag_attribute_value("a", "target", "_blank")
         .attribute_filter(move |tag, attribute, value| {
             let scheme = url::Url::parse(value).map(|url| url.scheme().to_owned()).unwrap_or_default();
@@ -62,7 +61,8 @@ pub fn of(raw: &[u8], inline: HashMap<String, String>, show_remote_images: bool)
                     seen.store(true, Ordering::Relaxed);
                     show_remote_images.then_some(value.into())
                 }
-                (_, "href", "cid" | "data") => None,
+                // A relative address would be one of ours.
+                (_, "href" | "src", "") | (_, "href", "cid" | "data") => None,
                 _ => Some(value.into()),
             }
         })

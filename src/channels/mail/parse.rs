@@ -1,17 +1,30 @@
 //! From raw bytes to a `Mail`, or to the reason in plain words why they are none.
 
+pub mod addresses;
+pub mod automatic;
+pub mod body;
+mod encodings;
+pub mod headers;
+mod html_text;
+mod mime;
+pub mod parts;
+mod phrases;
+pub mod quotes;
+pub mod subject;
+pub mod verdicts;
+
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::addresses::{self, Mailbox};
-use super::body::{self, Body};
-use super::headers::Headers;
-use super::mime::{self, Part};
-use super::parts::File;
-use super::pending::{self, Report};
-use super::verdicts::{self, Authentication};
-use super::{TOKEN_HEADER, automatic};
+use self::addresses::Mailbox;
+use self::automatic::Report;
+use self::body::Body;
+use self::headers::Headers;
+use self::mime::Part;
+use self::parts::File;
+use self::verdicts::Authentication;
+use super::TOKEN_HEADER;
 use crate::desk::conversations::start::MAX_SUBJECT_CHARS;
 use crate::desk::deliveries::TOKEN_PATTERN;
 use crate::desk::messages::Automatic;
@@ -117,9 +130,9 @@ fn assemble(raw: &[u8], parsed: &Part, body: Body) -> Mail {
         delivered_to: in_fields(&["Delivered-To", "X-Original-To", "Envelope-To", "X-Delivered-To"]),
         subject: Some(one_line(&headers.text("Subject"), MAX_SUBJECT_CHARS))
             .filter(|subject| !subject.is_empty()),
-        bounce: (automatic == Some(Automatic::Bounce)).then(|| pending::report(parsed, &body)),
+        bounce: (automatic == Some(Automatic::Bounce)).then(|| automatic::report(parsed, &body)),
         is_bulk: automatic::is_bulk(headers, customer.as_ref(), &recipients),
-        is_unattended: pending::is_unattended(headers, customer.as_ref()),
+        is_unattended: automatic::is_unattended(headers, customer.as_ref()),
         is_marked_spam: verdicts::is_marked_spam(headers),
         authentication: Authentication::reported(headers),
         id,

@@ -3,7 +3,7 @@
 //! Two customers who answer the same newsletter must never meet. So an id that we do not hold, or whose mail went
 //! to many, joins a mail to a conversation only if its sender already takes part there.
 
-use super::addresses::Mailbox;
+use super::parse::addresses::Mailbox;
 use super::parse::{Mail, tokens_in};
 use crate::access::Actor;
 use crate::desk::messages::Message;

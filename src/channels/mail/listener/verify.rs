@@ -10,8 +10,8 @@ use mail_auth::spf::verify::SpfParameters;
 use mail_auth::{AuthenticatedMessage, DkimResult, DmarcResult, MessageAuthenticator, SpfResult};
 use tokio::task::block_in_place;
 
-use crate::channels::mail::headers::Headers;
-use crate::channels::mail::verdicts::{Authentication, Verdict};
+use crate::channels::mail::parse::headers::Headers;
+use crate::channels::mail::parse::verdicts::{Authentication, Verdict};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// Each may have the whole body hashed.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Outcome, Via};
 use crate::access::Actor;
 use crate::access::permissions::Role;
-use crate::channels::mail::verdicts::Authentication;
+use crate::channels::mail::parse::verdicts::Authentication;
 use crate::desk::paging::{PageNumber, Paging};
 use crate::desk::visibility::Visible;
 use crate::operation::{Class, Operation, Untrusted, fit};

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::line::Line;
 use super::opening;
-use super::phrases::Phrases;
+use crate::channels::mail::parse::phrases::Phrases;
 
 const MAX_GREETING_WORDS: usize = 4;
 const MAX_TAG_BYTES: usize = 24;

@@ -2,8 +2,8 @@
 
 use super::clues::Clues;
 use super::sender::Sender;
-use crate::channels::mail::mime::Part;
-use crate::channels::mail::quotes::phrases::Phrases;
+use crate::channels::mail::parse::mime::Part;
+use crate::channels::mail::parse::phrases::Phrases;
 
 pub const STATUS_TYPES: [&str; 2] = ["message/delivery-status", "message/global-delivery-status"];
 const ORIGINAL_TYPES: [&str; 3] = ["message/rfc822", "message/global", "text/rfc822-headers"];

@@ -22,10 +22,6 @@ impl Text {
         Self { shown, ..Self::default() }
     }
 
-    pub fn has_hidden_words(&self) -> bool {
-        self.hidden.contains(char::is_alphanumeric)
-    }
-
     /// Without blank ends, and without Unicode tag characters: an invisible copy of ASCII that models can read.
     pub fn tidied(mut self) -> Self {
         for text in [&mut self.shown, &mut self.collapsed] {

@@ -88,3 +88,14 @@ async fn history_that_a_client_hid_is_folded_and_not_dropped() {
     assert_eq!(read["content"], "Green.");
     assert_has(&read["quoted_text"], "Which?");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_person_can_open_what_was_left_out_and_an_agent_is_only_told_of_it() {
+    let desk = Desk::start().await;
+    let id = desk.receive(jo().html("Hello <span style='color:#fff'>zebrafinch</span>")).await;
+    let read = desk.read(&id).await;
+    assert_eq!(read["messages"][0]["cautions"], json!(["hidden_text"]));
+    assert!(!read.to_string().contains("zebrafinch"));
+    let page = desk.browser(OWNER).await.get(&format!("/conversations/{}", text(&id))).await;
+    assert_has(page.between("Hidden text", "</details>"), "zebrafinch");
+}

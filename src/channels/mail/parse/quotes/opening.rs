@@ -1,8 +1,8 @@
 //! What a client writes where another mail begins: an attribution, a banner or a block of headers.
 
 use super::line::{Line, is_decoration};
-use super::phrases::Phrases;
 use super::{attribution, header_block};
+use crate::channels::mail::parse::phrases::Phrases;
 
 const MAX_BANNER_BYTES: usize = 200;
 

@@ -6,16 +6,14 @@ mod attribution;
 mod header_block;
 mod line;
 mod opening;
-pub mod phrases;
-pub mod subject;
 
 use std::ops::Range;
 
 use self::line::Line;
 use self::opening::Kind;
-use self::subject::Prefix;
 use super::addresses::{self, Mailbox};
 use super::headers::Headers;
+use super::subject::Prefix;
 
 /// Returns what is new, and the quoted history if the text ends in one. A signature below that counts as new.
 pub fn fold(text: &str, prefix: Option<Prefix>) -> (String, Option<String>) {

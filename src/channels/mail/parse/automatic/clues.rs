@@ -1,11 +1,11 @@
 //! The signs of a machine that people's mail can show too, so that none is enough by itself.
 
 use super::sender::{self, Sender};
-use crate::channels::mail::addresses::{self, Mailbox};
-use crate::channels::mail::body::Body;
-use crate::channels::mail::headers::Headers;
-use crate::channels::mail::mime::Part;
-use crate::channels::mail::quotes::subject::{self, Prefix};
+use crate::channels::mail::parse::addresses::{self, Mailbox};
+use crate::channels::mail::parse::body::Body;
+use crate::channels::mail::parse::headers::Headers;
+use crate::channels::mail::parse::mime::Part;
+use crate::channels::mail::parse::subject::{self, Prefix};
 use crate::platform::text::one_line;
 
 /// A machine says what it has to say at once. What comes later is the mail that it answers.

@@ -1,7 +1,7 @@
 //! The From, Sent, To and Subject lines that clients write above a quoted or forwarded mail.
 
 use super::line::{Line, has_address, has_date, has_time, is_space};
-use super::phrases::Phrases;
+use crate::channels::mail::parse::phrases::Phrases;
 
 const MAX_LINES: usize = 40;
 const MAX_FIELDS: usize = 10;

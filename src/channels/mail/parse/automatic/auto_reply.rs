@@ -2,10 +2,10 @@
 
 use super::clues::Clues;
 use super::sender::Sender;
-use crate::channels::mail::headers::Headers;
-use crate::channels::mail::mime::Part;
-use crate::channels::mail::quotes::phrases::Phrases;
-use crate::channels::mail::quotes::subject::{Prefix, untagged};
+use crate::channels::mail::parse::headers::Headers;
+use crate::channels::mail::parse::mime::Part;
+use crate::channels::mail::parse::phrases::Phrases;
+use crate::channels::mail::parse::subject::{Prefix, untagged};
 
 /// What responders call their mail.
 static NAMES: Phrases = Phrases::new(

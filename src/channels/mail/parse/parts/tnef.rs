@@ -2,7 +2,7 @@
 //! what comes out is in proportion to what went in.
 
 use super::{File, content_id};
-use crate::channels::mail::encodings;
+use crate::channels::mail::parse::encodings;
 
 const SIGNATURE: [u8; 4] = [0x78, 0x9f, 0x3e, 0x22];
 const MAX_FILES: usize = 200;

@@ -21,14 +21,24 @@ pub enum Prefix {
 /// Only the first one counts: "Re: Fwd: Invoice" is a reply.
 pub fn prefix(subject: &str) -> Option<Prefix> {
     let subject = untagged(subject);
-    let word = subject.split_once([':', '：']).map_or("", |(word, _)| word);
-    // Some clients count the replies, as in "Re[2]:".
-    let word = word.trim_matches(|c: char| c.is_ascii_digit() || "[]()^. \u{a0}".contains(c));
-    if FORWARD.has(word) || subject.ends_with("(fwd)") {
-        Some(Prefix::Forward)
-    } else {
-        REPLY.has(word).then_some(Prefix::Reply)
+    if subject.ends_with("(fwd)") { Some(Prefix::Forward) } else { split(&subject).map(|(prefix, _)| prefix) }
+}
+
+/// What follows all the prefixes of one kind that it begins with.
+pub fn without(kind: Prefix, mut subject: &str) -> &str {
+    while let Some((_, rest)) = split(subject).filter(|(prefix, _)| *prefix == kind) {
+        subject = rest;
     }
+    subject
+}
+
+fn split(subject: &str) -> Option<(Prefix, &str)> {
+    let (word, rest) = subject.split_once([':', '：'])?;
+    // Some clients count the replies, as in "Re[2]:".
+    let word = word.trim_matches(|c: char| c.is_ascii_digit() || "[]()^. \u{a0}".contains(c)).to_lowercase();
+    let prefix =
+        if FORWARD.has(&word) { Some(Prefix::Forward) } else { REPLY.has(&word).then_some(Prefix::Reply) };
+    prefix.zip(Some(rest.trim_start()))
 }
 
 /// In lower case, and without the tags that lists and filters put in front, such as "[External]" or "***SPAM***".

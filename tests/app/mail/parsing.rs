@@ -226,7 +226,7 @@ async fn a_mail_that_cannot_be_read_is_kept_with_the_reason() {
         let download = format!("/settings/mail/{}", page.between("href=\"/settings/mail/", "\""));
         assert_eq!(browser.get(&download).await.body, raw);
     }
-    assert_has(browser.get("/inbox").await.body, "Unreadable mail");
+    assert_has(browser.get("/inbox").await.body, "Mail that failed");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -1,10 +1,10 @@
 //! What a bounce reports: from its status part (RFC 3464) if it has one, and from its wording if not.
 
 use super::bounce::{self, FAILURES, STATUS_TYPES, has_reply_code, has_status_code};
-use crate::channels::mail::body::Body;
-use crate::channels::mail::mime::Part;
-use crate::channels::mail::quotes::phrases::Phrases;
-use crate::channels::mail::{addresses, encodings};
+use crate::channels::mail::parse::body::Body;
+use crate::channels::mail::parse::mime::Part;
+use crate::channels::mail::parse::phrases::Phrases;
+use crate::channels::mail::parse::{addresses, encodings};
 use crate::platform::text::{is_email, one_line};
 
 const MAX_REASON_CHARS: usize = 300;

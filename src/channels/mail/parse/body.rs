@@ -3,15 +3,17 @@
 use super::mime::Part;
 use super::parts::{self, Contents, File};
 use super::quotes;
-use super::quotes::subject::{self, Prefix};
+use super::subject::{self, Prefix};
+use crate::platform::text::one_line;
 
+const MAX_HIDDEN_CHARS: usize = 20_000;
 const MAX_TEXT_BYTES: usize = 512 * 1024;
 
 pub struct Body {
     pub content: String,
     pub quoted_text: Option<String>,
-    /// The mail has words that a reader would not see. They are in neither text.
-    pub has_hidden_text: bool,
+    /// Words that a reader would not see. They are in neither text.
+    pub hidden_text: Option<String>,
     /// The HTML version as its sender wrote it, not yet cleaned.
     pub html: Option<String>,
     pub files: Vec<File>,
@@ -23,13 +25,13 @@ pub fn read(mail: &Part, subject: &str) -> Body {
     let prefix = subject::prefix(subject).or(has_parent.then_some(Prefix::Reply));
     let (shown, rest) = text.shown.split_at(text.shown.floor_char_boundary(MAX_TEXT_BYTES));
     let (mut content, mut quoted_text) = quotes::fold(shown, prefix);
-    let mut has_hidden_text = text.has_hidden_words();
+    let mut hidden = text.hidden;
     // Any sender can call an element a quote, so it has to read like one too.
     if text.collapsed.len() <= MAX_TEXT_BYTES && quotes::is_history(&text.collapsed, shown) {
         let history = [quoted_text.unwrap_or_default(), text.collapsed].join("\n\n");
         quoted_text = Some(history.trim().to_owned()).filter(|history| !history.is_empty());
     } else {
-        has_hidden_text |= text.collapsed.contains(char::is_alphanumeric);
+        hidden.extend([" ", &text.collapsed]);
     }
     // A text too long to be a message is shown in part, and kept whole as a file.
     if !rest.is_empty() {
@@ -41,5 +43,6 @@ pub fn read(mail: &Part, subject: &str) -> Body {
             content: text.shown.into(),
         });
     }
-    Body { content, quoted_text, has_hidden_text, html: (!html.is_empty()).then(|| html.join("\n")), files }
+    let hidden_text = hidden.contains(char::is_alphanumeric).then(|| one_line(&hidden, MAX_HIDDEN_CHARS));
+    Body { content, quoted_text, hidden_text, html: (!html.is_empty()).then(|| html.join("\n")), files }
 }
