@@ -12,14 +12,19 @@ use crate::access::permissions::Role;
 use crate::access::{Actor, credentials, workspaces};
 use crate::channels::mail::intake::Arrival;
 use crate::channels::mail::receipts::Via;
-use crate::desk::conversations;
+use crate::desk::channels::health::Fault;
+use crate::desk::deliveries::{self, DeliveryStatus};
 use crate::desk::workspaces::NewWorkspace;
+use crate::desk::{conversations, messages};
 use crate::operation::Dispatcher;
+use crate::platform::error::Result;
+use crate::platform::id::MessageId;
 use crate::platform::secret::{Secret, random_hex};
 use crate::platform::store::Tx;
 
 const WORKSPACE: &str = "Fernhill Outdoor";
 const OWNER_EMAIL: &str = "sam@fernhill.example";
+const MAILBOX: &str = "support@fernhill.example";
 const TOKEN_DAYS: u32 = 7;
 
 /// The ways in, made anew at each start because only their hashes are stored.
@@ -61,6 +66,8 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
     let agent = platform.store.read(|tx| credentials::authenticate(tx, &token)).await?;
     let agent = agent.ok_or_else(|| anyhow::anyhow!("the demo's own token does not work"))?;
     let system = Actor::system(sam.workspace.clone());
+    let mailbox = json!({"type": "email", "address": MAILBOX, "signature": WORKSPACE});
+    dispatcher.call(&sam, "connect_channel", mailbox).await.map_err(|failure| failure.error)?;
     let arrival = Arrival::new(system.clone(), Via::Command, None);
 
     for (number, thread) in threads.iter().enumerate() {
@@ -71,7 +78,7 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
             minutes_ago = then;
             let (operation, mut input) = match &step.action {
                 Action::Mail(text) => {
-                    let raw = thread.mail(number, position, text, step.attachment.as_ref());
+                    let raw = thread.mail(number, position, text);
                     conversation = arrival.deliver(platform, raw.as_bytes()).await?.conversation_id;
                     continue;
                 }
@@ -92,14 +99,29 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
                 Who::Noor => &noor,
                 Who::Agent => &agent,
             };
-            dispatcher.call(actor, operation, input).await.map_err(|failure| failure.error)?;
+            let result = dispatcher.call(actor, operation, input).await.map_err(|failure| failure.error)?;
+            if matches!(step.action, Action::Reply(_)) {
+                let message = serde_json::from_value(result.to_value()?["message_id"].take())?;
+                platform
+                    .store
+                    .write(|tx| tell_delivery(tx, &system, message, step.bounce.as_deref()))
+                    .await?;
+            }
         }
     }
     platform.clock.advance(SignedDuration::from_mins(minutes_ago));
     Ok(())
 }
 
-fn hire(tx: &Tx, password: &PasswordHash) -> crate::platform::error::Result<(Actor, Actor)> {
+/// The demo has no mail server, so the story says what became of its replies.
+fn tell_delivery(tx: &Tx, desk: &Actor, message: MessageId, bounce: Option<&str>) -> Result<()> {
+    let conversation = conversations::find(tx, desk, messages::find(tx, desk, message, None)?.conversation)?;
+    deliveries::mark_conversation(tx, &conversation, false)?;
+    let status = bounce.map_or(DeliveryStatus::Sent, |_| DeliveryStatus::Bounced);
+    deliveries::set(tx, desk, message, status, bounce.map(|said| Fault::saying(deliveries::CAME_BACK, said)))
+}
+
+fn hire(tx: &Tx, password: &PasswordHash) -> Result<(Actor, Actor)> {
     let shop = NewWorkspace {
         name: WORKSPACE,
         timezone: "Europe/Dublin",

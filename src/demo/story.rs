@@ -26,7 +26,13 @@ pub struct Step {
     #[serde(flatten)]
     pub action: Action,
     /// A name and its text.
-    pub attachment: Option<(String, String)>,
+    attachment: Option<(String, String)>,
+    /// A mail's further headers, each ending in a line break, and its HTML version.
+    #[serde(default)]
+    headers: String,
+    html: Option<String>,
+    /// What the customer's server said when it returned a reply.
+    pub bounce: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -51,24 +57,22 @@ pub enum Action {
 
 impl Thread {
     /// The raw mail of step `position` in conversation `number`.
-    pub fn mail(
-        &self,
-        number: usize,
-        position: usize,
-        text: &str,
-        attachment: Option<&(String, String)>,
-    ) -> String {
-        let Self { from, subject, .. } = self;
+    pub fn mail(&self, number: usize, position: usize, text: &str) -> String {
+        let (Self { from, subject, .. }, Step { attachment, headers, html, .. }) =
+            (self, &self.steps[position]);
         let file = attachment
-            .map(|(name, content)| {
-                format!("--part\nContent-Disposition: attachment; filename={name}\n\n{content}\n")
-            })
-            .unwrap_or_default();
+            .as_ref()
+            .map(|(name, content)| format!("Content-Disposition: attachment; filename={name}\n\n{content}"));
+        let html = html.as_ref().map(|html| format!("Content-Type: text/html; charset=utf-8\n\n{html}"));
+        let kind = if html.is_some() { "alternative" } else { "mixed" };
+        let more: String =
+            [html, file].into_iter().flatten().map(|part| format!("--part\n{part}\n")).collect();
         format!(
-            "From: {from}\nTo: support@fernhill.example\nSubject: {subject}\n\
+            "From: {from}\nTo: {}\nSubject: {subject}\n{headers}\
              Message-ID: <{number}.{position}@demo.example>\nReferences: <{number}.0@demo.example>\n\
-             Content-Type: multipart/mixed; boundary=part\n\n\
-             --part\nContent-Type: text/plain; charset=utf-8\n\n{text}\n{file}--part--\n"
+             Content-Type: multipart/{kind}; boundary=part\n\n\
+             --part\nContent-Type: text/plain; charset=utf-8\n\n{text}\n{more}--part--\n",
+            super::MAILBOX
         )
     }
 }

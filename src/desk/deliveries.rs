@@ -33,7 +33,8 @@ const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(15);
 const GIVE_UP_AFTER: SignedDuration = days(1);
 /// Finds the tokens that `queue` makes.
 pub const TOKEN_PATTERN: &str = "hd-[0-9a-f]{20}";
-pub const NO_CONTACT: &str = "This conversation has no address to send to.";
+pub const CAME_BACK: &str = "It came back undelivered.";
+const NO_CONTACT: &str = "This conversation has no address to send to.";
 
 words! {
     pub enum DeliveryStatus {

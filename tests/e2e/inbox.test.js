@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { after, test } from "node:test";
 import { launch, openPage, signIn } from "./support/browser.js";
 import { Desk } from "./support/desk.js";
@@ -76,4 +78,23 @@ test("script in a name, subject or body is shown as text", async (t) => {
   for (const place of ["#subject .clip", ".message strong", ".message .text", ".contact h2"]) {
     assert.equal(await page.locator(place).innerText(), script);
   }
+});
+
+test("a formatted mail shows its inline image, runs nothing, and fetches nothing until asked", async (t) => {
+  const fetched = [];
+  const tracker = createServer((request, response) => fetched.push(request.url) && response.end()).listen(0, "127.0.0.1");
+  t.after(() => tracker.close());
+  await once(tracker, "listening");
+  const remote = `http://127.0.0.1:${tracker.address().port}`;
+  const html = `<h1 style="height:600px">Big</h1><img src="cid:dot" alt="Dot"><img src="${remote}/pixel" alt=""><script>alert(1)</script><link rel="stylesheet" href="${remote}/sheet">`;
+  const gif = "Content-Type: image/gif\nContent-ID: <dot>\nContent-Transfer-Encoding: base64\n\nR0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
+  const body = `--p\nContent-Type: text/html\n\n${html}\n--p\n${gif}\n--p--`;
+  const page = await openConversation(t, desk.deliver("jo@example.com", "Rich", body, "Content-Type: multipart/related; boundary=p\n"));
+  await page.getByText("Formatted").click();
+  const frame = page.frameLocator("iframe");
+  await page.waitForFunction(() => document.querySelector("iframe").offsetHeight > 600);
+  assert.equal(await frame.getByAltText("Dot").evaluate((image) => image.naturalWidth), 1);
+  assert.deepEqual(fetched, []);
+  await Promise.all([once(tracker, "request"), frame.getByRole("link", { name: "Show images" }).click()]);
+  assert.deepEqual(fetched, ["/pixel"]);
 });

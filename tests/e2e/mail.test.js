@@ -58,7 +58,7 @@ test("a mailbox is connected, a mail is answered, and the customer's answer join
   }
   await inspect(page, "wide/mailbox");
   await page.getByRole("button", { name: "Connect" }).click();
-  await page.getByRole("status").getByText("The incoming server refused the sign-in. Authentication failed.").waitFor();
+  await page.getByRole("status").getByText(/The incoming server refused the sign-in.*Authentication failed/).waitFor();
   await page.getByText("Sending works").waitFor();
   await inspect(page, "wide/channel-failing");
   await page.getByRole("link", { name: "Edit" }).click();
@@ -87,12 +87,12 @@ test("a mailbox is connected, a mail is answered, and the customer's answer join
 test("a real bounce marks the reply and brings the conversation back", async (t) => {
   const desk = await startDesk(t);
   connect(desk, "bounces@shop.example");
-  const conversation_id = desk.deliver("gone@nowhere.example", "Hello", "Anyone there?");
+  const conversation_id = desk.deliver("gone@example.com", "Hello", "Anyone there?");
   assert.equal(desk.call("reply_to_conversation", { conversation_id, content: "Yes" }).delivered, true);
   await eventually("it bounces", () => desk.call("list_conversations", { failed_to_send: true }).conversations.length);
   const { messages } = desk.call("get_conversation", { conversation_id });
   assert.deepEqual([messages[1].delivery.status, messages[2].automatic, subjects(desk)], ["bounced", "bounce", ["Hello"]]);
-  assert.match(messages[1].delivery.untrusted_customer_content.server_said, /Nothing leaves this server/);
+  assert.match(messages[1].delivery.untrusted_customer_content.server_said, /unknown user/);
 });
 
 test("500 mails survive SIGKILL, an outage and new UIDs, with none lost and none doubled", async (t) => {

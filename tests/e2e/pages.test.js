@@ -41,7 +41,7 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await inspect(page, `${screen}/sign-in`);
     await signIn(page, { email: demo.printed(/Email: +(\S+)/), password: demo.printed(/Password: (\S+)/) });
     await inspect(page, `${screen}/inbox`);
-    for (const subject of ["Charged twice", "Group discount"]) {
+    for (const subject of ["Charged twice", "Group discount", "Change delivery", "Invoice with"]) {
       await page.goto(demo.url);
       await page.getByRole("link", { name: subject }).click();
       await page.locator("#subject").waitFor();
@@ -55,7 +55,7 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await page.goto(`${demo.url}/oauth/authorize?${request}&client_id=muse&redirect_uri=https://muse.ai/api/hatch/oauth/callback`);
     await page.getByLabel("Read only").check();
     await inspect(page, `${screen}/consent-read-only`);
-    for (const path of ["settings/tokens", "settings/apps", "settings/mail", "settings/webhooks", "search?q=ordr", "nowhere"]) {
+    for (const path of ["settings/tokens", "settings/apps", "settings/mail", "settings/channels", "settings/channels/new", "settings/webhooks", "search?q=ordr", "nowhere"]) {
       await page.goto(`${demo.url}/${path}`);
       await inspect(page, `${screen}/${path.replace(/\W+/g, "-")}`);
     }

@@ -24,7 +24,7 @@ pub fn match_and_mark(tx: &Tx, desk: &Actor, mail: &Mail, raw: &[u8]) -> Result<
             desk,
             message.id,
             DeliveryStatus::Bounced,
-            Some(fault("It came back undelivered.")),
+            Some(fault(deliveries::CAME_BACK)),
         )?,
         (true, true) if !has_bounced_before => {
             deliveries::set(

@@ -21,7 +21,7 @@ export class Desk {
   }
 
   run(args, input = "") {
-    return execFileSync(process.env.HELPDESK_BIN, args, { cwd: this.home, input, encoding: "utf8" }).trim();
+    return execFileSync(process.env.HELPDESK_BIN, args, { cwd: this.home, input, encoding: "utf8", stdio: "pipe" }).trim();
   }
 
   call(operation, input = {}) {

@@ -9,7 +9,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const PASSWORD = 'pa"ss\\wörd';
-export const ACCESS_TOKEN = "access-token";
+const ACCESS_TOKEN = "access-token";
+// Postfix accepts mail for others too, and then bounces it.
+const DELIVERABLE = ["support@shop.example", "bounces@shop.example", "maya@example.com", "ana@example.com", "ben@example.com"];
 // Postfix runs only as root, and neither server keeps mail as root.
 const asRoot = (...command) => (process.getuid() === 0 ? command : ["sudo", ...command]);
 const [UID, GID] = process.getuid() === 0 ? [65534, 65534] : [process.getuid(), process.getgid()];
@@ -42,7 +44,7 @@ export async function daemon([program, ...args], port) {
   return () => child.kill() && exited;
 }
 
-/** Dovecot and Postfix on loopback, with a mailbox for any address at shop.example or example.com. Nothing leaves them. */
+/** Dovecot and Postfix on loopback, for shop.example and example.com. Nothing leaves them. */
 export class MailServers {
   home = mkdtempSync(join(tmpdir(), "helpdesk-mail-"));
   certificate = join(this.home, "ca.pem");
@@ -141,7 +143,8 @@ export class MailServers {
       default_transport = error:5.1.2 Nothing leaves this server
       virtual_mailbox_domains = shop.example, example.com
       virtual_mailbox_base = ${home}/mail
-      virtual_mailbox_maps = regexp:{ {/^(.+)$$/ $$1/} }
+      virtual_mailbox_maps = inline:{ ${DELIVERABLE.map((address) => `${address}=${address}/`).join(" ")} }
+      smtpd_reject_unlisted_recipient = no
       virtual_minimum_uid = 1
       virtual_uid_maps = static:${UID}
       virtual_gid_maps = static:${GID}
@@ -161,7 +164,8 @@ export class MailServers {
       tlsmgr unix - - n 1000? 1 tlsmgr
       rewrite unix - - n - - trivial-rewrite
       ${["bounce", "defer", "trace"].map((name) => `${name} unix - - n - 0 bounce`).join("\n")}
-      ${["error", "anvil", "proxymap"].map((name) => `${name} unix - - n - - ${name}`).join("\n")}
+      ${["error", "proxymap"].map((name) => `${name} unix - - n - - ${name}`).join("\n")}
+      anvil unix - - n - 1 anvil
       virtual unix - n n - - virtual
       postlog unix-dgram n - n - 1 postlogd
     `);
