@@ -11,9 +11,11 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use tokio_util::task::AbortOnDropHandle;
 
+use self::cursor::Cursor;
 use self::folder::{Reader, Strikes};
 use super::imap::{Connection, INBOX};
 use super::mailbox::Mailbox;
+use crate::access::Actor;
 use crate::desk::channels;
 use crate::desk::channels::health::{self, Direction, Fault};
 use crate::platform::Platform;
@@ -23,6 +25,7 @@ use crate::platform::store::Tx;
 
 /// Also how soon a connection that died in silence is noticed, and how often the junk folder is read.
 const LONGEST_IDLE: Duration = Duration::from_secs(60);
+const MARKING_TIMEOUT: Duration = Duration::from_secs(3);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
@@ -53,6 +56,25 @@ impl Fetchers {
     }
 }
 
+/// Notes where the old mail ends, so that whatever comes once a mailbox is connected counts as new. Dates cannot tell
+/// that within a second. If the server is slow, the fetcher does it later.
+pub async fn mark_end_of_old_mail(platform: &Platform, channel: ChannelId) {
+    let mark = async {
+        let (mailbox, _) = load(platform, channel).await?;
+        let inbox = Connection::open(platform, &mailbox).await?.select(INBOX).await?;
+        Ok::<_, Fault>(Cursor::open(&platform.store, &mailbox, INBOX, &inbox).await?)
+    };
+    tokio::time::timeout(MARKING_TIMEOUT, mark).await.ok();
+}
+
+async fn load(platform: &Platform, channel: ChannelId) -> Result<(Mailbox, Actor)> {
+    let read = |tx: &Tx| {
+        let desk = channels::system_actor(tx, channel)?;
+        Ok((Mailbox::find(tx, &platform.vault, &desk, channel)?, desk))
+    };
+    platform.store.read(read).await
+}
+
 struct Fetcher {
     platform: Arc<Platform>,
     channel: ChannelId,
@@ -67,7 +89,8 @@ impl Fetcher {
         loop {
             let mut is_connected = false;
             let Err(fault) = self.stay_connected(&mut is_connected).await;
-            self.failures += 1;
+            self.failures =
+                if std::mem::take(&mut self.strikes.has_moved_on) { 1 } else { self.failures + 1 };
             // Servers drop connections all the time, so one loss is no news.
             if !is_connected || self.failures > 1 {
                 tracing::warn!(channel = %self.channel, detail = fault.detail, "{}", fault.reason);
@@ -79,17 +102,8 @@ impl Fetcher {
 
     async fn stay_connected(&mut self, is_connected: &mut bool) -> Result<Infallible, Fault> {
         let platform = &*self.platform.clone();
-        let read = |tx: &Tx| {
-            let desk = channels::system_actor(tx, self.channel)?;
-            Ok((Mailbox::find(tx, &platform.vault, &desk, self.channel)?, desk))
-        };
-        let (mailbox, desk) = platform.store.read(read).await?;
-        let server = mailbox
-            .settings
-            .imap
-            .as_ref()
-            .ok_or_else(|| Fault::new("The mailbox has no incoming server."))?;
-        let mut connection = Connection::open(platform, &mailbox, server).await?;
+        let (mailbox, desk) = load(platform, self.channel).await?;
+        let mut connection = Connection::open(platform, &mailbox).await?;
         *is_connected = true;
         let (can_idle, junk) = (connection.can_idle().await?, connection.junk_folder().await?);
         let (mut junk_due, mut must_report) = (Instant::now(), true);
@@ -100,7 +114,7 @@ impl Fetcher {
                 // Trouble with this folder must not hold up the inbox.
                 if let Err(fault) = reader.read(&mut connection, junk, &mut self.strikes).await {
                     tracing::warn!(channel = %self.channel, detail = fault.detail, "junk folder: {}", fault.reason);
-                    connection = Connection::open(platform, &mailbox, server).await?;
+                    connection = Connection::open(platform, &mailbox).await?;
                 }
                 junk_due = Instant::now() + LONGEST_IDLE / 2;
                 continue;

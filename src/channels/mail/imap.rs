@@ -23,6 +23,7 @@ use crate::platform::Platform;
 use crate::platform::clock::Time;
 
 pub const INBOX: &str = "INBOX";
+const DETAILS: &str = "FLAGS RFC822.SIZE INTERNALDATE";
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
 /// A download is given this long for each byte, on top of that.
 const SLOWEST_BYTE: Duration = Duration::from_micros(20);
@@ -53,7 +54,12 @@ pub struct Entry {
 }
 
 impl Connection {
-    pub async fn open(platform: &Platform, mailbox: &Mailbox, server: &Server) -> Result<Self, Fault> {
+    pub async fn open(platform: &Platform, mailbox: &Mailbox) -> Result<Self, Fault> {
+        let server = mailbox
+            .settings
+            .imap
+            .as_ref()
+            .ok_or_else(|| Fault::new("The mailbox has no incoming server."))?;
         let proof = mailbox.proof(platform, Direction::Receiving).await?;
         let proof =
             proof.ok_or_else(|| Fault::new("The incoming server's password has to be entered again."))?;
@@ -124,11 +130,15 @@ impl Connection {
     }
 
     /// In the order of their UIDs.
-    pub async fn list_after(&mut self, last_uid: u32) -> Result<Vec<Entry>, Fault> {
+    pub async fn list_after(&mut self, last_uid: u32, in_detail: bool) -> Result<Vec<Entry>, Fault> {
         let range = format!("{}:*", last_uid.saturating_add(1));
-        let entries = self.fetch(&range, "FLAGS RFC822.SIZE INTERNALDATE", ANSWER_TIMEOUT).await?;
+        let entries = self.fetch(&range, if in_detail { DETAILS } else { "FLAGS" }, ANSWER_TIMEOUT).await?;
         // A range that ends in * always has the last mail, however low its UID (RFC 3501 section 6.4.8).
         Ok(entries.into_values().filter(|entry| entry.uid > last_uid).collect())
+    }
+
+    pub async fn describe(&mut self, entry: &Entry) -> Result<Option<Entry>, Fault> {
+        Ok(self.fetch(&uids(&[entry]), DETAILS, ANSWER_TIMEOUT).await?.remove(&entry.uid))
     }
 
     /// By UID, without marking any as seen. `section` is empty for the whole mail.

@@ -74,7 +74,7 @@ export class MailServers {
 
   /** Puts a mail straight into a mailbox. `flags` are Maildir's letters. */
   put(address, mail, { folder, flags, date = new Date() } = {}) {
-    const [maildir, name] = [this.maildir(address, folder), `${Date.now()}.${randomUUID()},W=${mail.length}`];
+    const [maildir, name] = [this.maildir(address, folder), `${Date.now()}.${randomUUID()}`];
     const [draft, path] = [join(maildir, "tmp", name), flags === undefined ? join(maildir, "new", name) : join(maildir, "cur", `${name}:2,${flags}`)];
     writeFileSync(draft, mail);
     chownSync(draft, UID, GID);

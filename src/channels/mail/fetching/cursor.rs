@@ -6,7 +6,7 @@ use crate::channels::mail::imap::Folder;
 use crate::channels::mail::mailbox::Mailbox;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::ChannelId;
-use crate::platform::store::Tx;
+use crate::platform::store::{Store, Tx};
 
 /// One mail on a server.
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,14 +26,26 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    /// `None` for a folder that is new to us, or whose UIDs have begun again.
-    pub fn stored(tx: &Tx, mailbox: &Mailbox, name: &str, folder: &Folder) -> Result<Option<Self>> {
+    /// It is at the start of a folder that is new to us, or whose UIDs have begun again.
+    pub async fn open(store: &Store, mailbox: &Mailbox, name: &str, folder: &Folder) -> Result<Self> {
+        if let Some(cursor) = store.read(|tx| Self::stored(tx, mailbox, name, folder)).await? {
+            return Ok(cursor);
+        }
+        store
+            .write(|tx| {
+                Self::stored(tx, mailbox, name, folder)?
+                    .map_or_else(|| Self::begin(tx, mailbox, name, folder), Ok)
+            })
+            .await
+    }
+
+    fn stored(tx: &Tx, mailbox: &Mailbox, name: &str, folder: &Folder) -> Result<Option<Self>> {
         let sql = "SELECT last_uid, first_new_uid FROM mail_folders WHERE channel_id = ? AND name = ? AND uid_validity = ?";
         let found = tx.first(sql, (mailbox.channel.id, name, folder.uid_validity), |row| row.try_into())?;
         Ok(found.map(|(uid, first_new_uid)| Self::new(mailbox, name, folder, uid, first_new_uid)))
     }
 
-    pub fn begin(tx: &Tx, mailbox: &Mailbox, name: &str, folder: &Folder) -> Result<Self> {
+    fn begin(tx: &Tx, mailbox: &Mailbox, name: &str, folder: &Folder) -> Result<Self> {
         require_revision(tx, mailbox.channel.id, mailbox.revision)?;
         let first_new_uid = folder.next_uid.unwrap_or(u32::MAX);
         let sql = "REPLACE INTO mail_folders VALUES (?, ?, ?, 0, ?)";

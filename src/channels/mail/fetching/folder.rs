@@ -25,10 +25,12 @@ pub struct Reader<'a> {
 pub struct Strikes {
     inbox: Count,
     junk: Count,
+    pub has_moved_on: bool,
 }
 
 #[derive(Default)]
 struct Count {
+    has_listing_failed: bool,
     tries: u32,
     /// Each mail given up in a row doubles the tries for the next, since the server is then more likely at fault.
     given_up: u32,
@@ -42,32 +44,34 @@ impl Reader<'_> {
         strikes: &mut Strikes,
     ) -> Result<(), Fault> {
         let (store, folder) = (&self.platform.store, connection.select(name).await?);
-        let cursor = match store.read(|tx| Cursor::stored(tx, self.mailbox, name, &folder)).await? {
-            Some(cursor) => cursor,
-            None => store.write(|tx| Cursor::begin(tx, self.mailbox, name, &folder)).await?,
-        };
+        let cursor = Cursor::open(store, self.mailbox, name, &folder).await?;
         if folder.is_empty || folder.next_uid.is_some_and(|next| next.saturating_sub(1) <= cursor.last.uid) {
             return Ok(());
         }
-        let entries = connection.list_after(cursor.last.uid).await?;
         let pass = Pass { reader: self, cursor, is_junk: name != INBOX };
         let count = if pass.is_junk { &mut strikes.junk } else { &mut strikes.inbox };
+        // One damaged mail can fail the whole listing. The next then has only UIDs, and each mail is looked at alone.
+        let in_detail = !std::mem::replace(&mut count.has_listing_failed, true);
+        let entries = connection.list_after(pass.cursor.last.uid, in_detail).await?;
+        count.has_listing_failed = !in_detail;
         let wanted: Vec<_> = entries.iter().filter(|entry| pass.wants(entry)).collect();
         let mut rest = &*wanted;
         while let Some(first) = rest.first() {
-            if count.tries >= TRIES_PER_MAIL << count.given_up.min(8) {
-                pass.give_up(connection, first).await?;
-                (*count, rest) = (Count { tries: 0, given_up: count.given_up + 1 }, &rest[1..]);
-                continue;
-            }
             // After a failure, one at a time shows which mail is at fault.
             let (batch, later) = rest.split_at(if count.tries > 0 { 1 } else { batch_length(rest) });
-            count.tries += 1;
-            pass.take(connection, batch).await?;
-            (*count, rest) = (Count::default(), later);
+            if count.tries >= TRIES_PER_MAIL << count.given_up.min(8) {
+                pass.give_up(connection, first).await?;
+                count.given_up += 1;
+            } else {
+                count.tries += 1;
+                pass.take(connection, batch).await?;
+                count.given_up = 0;
+            }
+            (count.tries, strikes.has_moved_on, rest) = (0, true, later);
         }
-        match entries.last().filter(|last| !pass.wants(last)) {
-            Some(skipped) => Ok(store.write(|tx| pass.cursor.at(skipped.uid).pass(tx)).await?),
+        count.has_listing_failed = false;
+        match entries.last() {
+            Some(last) => Ok(store.write(|tx| pass.cursor.at(last.uid).pass(tx)).await?),
             None => Ok(()),
         }
     }
@@ -113,6 +117,15 @@ impl Pass<'_> {
 
     async fn take(&self, connection: &mut Connection, batch: &[&Entry]) -> Result<(), Fault> {
         let platform = self.reader.platform;
+        let described = match batch {
+            [only] if only.size.is_none() => connection.describe(only).await?,
+            _ => None,
+        };
+        let batch = match &described {
+            Some(only) if !self.wants(only) => return Ok(()),
+            Some(only) => &[only],
+            None => batch,
+        };
         if let [only] = batch
             && only.size.is_some_and(|size| size as usize > MAX_MAIL_BYTES)
         {

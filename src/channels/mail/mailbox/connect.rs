@@ -9,7 +9,7 @@ use super::servers::{NewServer, Server};
 use super::sign_in::OAuth;
 use super::{Mailbox, Secrets, Settings, Shown};
 use crate::access::Actor;
-use crate::channels::mail::fetching::cursor;
+use crate::channels::mail::fetching::{self, cursor};
 use crate::desk::channels::health::{self, Direction};
 use crate::desk::channels::{self, Channel, ChannelKind, addresses};
 use crate::desk::contacts::identities::IdentityKind;
@@ -30,6 +30,16 @@ pub const ALL_DAYS: u16 = 36_500;
 
 pub fn connect_channel() -> Operation {
     Operation::with_call("connect_channel", Class::Sensitive, connect)
+        .completed_by(|platform, saved| {
+            Box::pin(async {
+                fetching::mark_end_of_old_mail(
+                    platform,
+                    serde_json::from_value(saved["channel"]["id"].clone())?,
+                )
+                .await;
+                Ok(())
+            })
+        })
         .describe("Connects a mailbox. The first completes the workspace's default email channel.")
 }
 

@@ -42,9 +42,8 @@ async fn test(platform: &Arc<Platform>, actor: &Actor, input: Test) -> Result<Te
     let mailbox =
         &platform.store.read(|tx| Mailbox::find(tx, &platform.vault, actor, input.channel_id)).await?;
     let receiving = async {
-        let server = mailbox.settings.imap.as_ref()?;
-        let opened =
-            async { imap::Connection::open(platform, mailbox, server).await?.select(imap::INBOX).await };
+        mailbox.settings.imap.as_ref()?;
+        let opened = async { imap::Connection::open(platform, mailbox).await?.select(imap::INBOX).await };
         Some((Direction::Receiving, opened.await.err()))
     };
     let sending = async {
