@@ -22,6 +22,7 @@ CREATE TABLE events (
   created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX events_in_timeline ON events (conversation_id, created_at) WHERE kind GLOB 'conversation.*';
+CREATE INDEX events_in_audit ON events (workspace_id) WHERE conversation_id IS NULL AND kind <> 'contact.created';
 
 CREATE TABLE jobs (
   id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -12,6 +12,7 @@ CREATE TABLE accounts (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   email TEXT NOT NULL UNIQUE,
   password_hash TEXT,
+  is_administrator INTEGER NOT NULL DEFAULT FALSE, -- of the whole installation
   created_at INTEGER NOT NULL
 ) STRICT;
 
@@ -22,7 +23,11 @@ CREATE TABLE members (
   account_id INTEGER NOT NULL REFERENCES accounts,
   name TEXT NOT NULL,
   role TEXT NOT NULL,
-  is_invited INTEGER NOT NULL DEFAULT TRUE, -- false for one known only from an import, who has no access
+  is_invited INTEGER NOT NULL DEFAULT TRUE, -- false until they accept, and for one known only from an import
+  channel_ids TEXT, -- the only channels that they see; NULL for all
+  timezone TEXT,
+  is_away INTEGER NOT NULL DEFAULT FALSE,
+  notification_choices TEXT,
   joined_at INTEGER NOT NULL,
   last_seen_at INTEGER,
   removed_at INTEGER,
@@ -33,7 +38,17 @@ CREATE INDEX members_by_account ON members (account_id);
 CREATE TABLE sessions (
   token_hash BLOB PRIMARY KEY,
   member_id INTEGER NOT NULL REFERENCES members,
+  device TEXT NOT NULL,
   created_at INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- A one-time link that accepts an invitation or sets a new password.
+CREATE TABLE member_links (
+  token_hash BLOB PRIMARY KEY,
+  member_id INTEGER NOT NULL REFERENCES members,
+  purpose TEXT NOT NULL,
+  notice TEXT, -- the mail that it went out in
   expires_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 

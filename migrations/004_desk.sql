@@ -1,6 +1,7 @@
 CREATE TABLE channels (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   workspace_id INTEGER NOT NULL REFERENCES workspaces,
+  channel_id INTEGER AS (id), -- so that the rule of visibility fits this table too
   kind TEXT NOT NULL,
   name TEXT,
   address TEXT, -- what its messages are from
@@ -23,6 +24,7 @@ CREATE TABLE channel_problems (
   reason TEXT NOT NULL,
   detail TEXT,
   since INTEGER NOT NULL,
+  resting_until INTEGER, -- after a timeout, so that one silent server does not hold up the other channels
   PRIMARY KEY (channel_id, direction)
 ) STRICT, WITHOUT ROWID;
 
@@ -85,6 +87,7 @@ CREATE TABLE conversations (
   first_response_millis INTEGER,
   day INTEGER NOT NULL,
   hour INTEGER NOT NULL,
+  resolved_at INTEGER,
   resolved_day INTEGER,
   has_failed_to_send INTEGER NOT NULL DEFAULT FALSE,
   subject TEXT,
@@ -95,6 +98,9 @@ CREATE INDEX conversations_by_activity ON conversations (workspace_id, last_acti
 CREATE INDEX conversations_by_status ON conversations (workspace_id, status, last_activity_at);
 CREATE INDEX conversations_by_assignee ON conversations (workspace_id, assignee_id, status, last_activity_at);
 CREATE INDEX conversations_by_priority ON conversations (workspace_id, priority, status, last_activity_at);
+-- Whoever has waited longest comes first, then the others, newest first.
+CREATE INDEX conversations_by_wait ON conversations (workspace_id, coalesce(waiting_since, 9000000000000000 - created_at), assignee_id)
+  WHERE status = 'open';
 CREATE INDEX conversations_failed_to_send ON conversations (workspace_id, last_activity_at) WHERE has_failed_to_send;
 CREATE INDEX conversations_by_contact ON conversations (contact_id);
 CREATE INDEX conversations_by_creation ON conversations (workspace_id, created_at);
@@ -107,7 +113,7 @@ END;
 -- Where each conversation that was merged away went, and what it can still be found by.
 CREATE TABLE conversation_merges (
   id INTEGER PRIMARY KEY,
-  into_id INTEGER NOT NULL REFERENCES conversations,
+  into_id INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
   number INTEGER NOT NULL,
   subject TEXT
 ) STRICT;
@@ -134,6 +140,7 @@ CREATE TABLE messages (
   hidden_text TEXT
 ) STRICT;
 CREATE INDEX messages_by_conversation ON messages (conversation_id, created_at);
+CREATE INDEX messages_by_original ON messages (original_id) WHERE original_id IS NOT NULL;
 
 -- The way of a message that goes out.
 CREATE TABLE deliveries (
@@ -166,13 +173,14 @@ CREATE TABLE uploads (
 
 CREATE TABLE attachments (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
-  message_id INTEGER NOT NULL REFERENCES messages,
+  message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
   file_id INTEGER NOT NULL REFERENCES files,
   filename TEXT NOT NULL,
   content_type TEXT NOT NULL,
   content_id TEXT -- by which a mail's HTML refers to it
 ) STRICT;
 CREATE INDEX attachments_by_message ON attachments (message_id);
+CREATE INDEX attachments_by_file ON attachments (file_id);
 
 CREATE TABLE tags (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -190,3 +198,4 @@ CREATE TABLE conversation_tags (
   tag_id INTEGER NOT NULL REFERENCES tags,
   PRIMARY KEY (conversation_id, tag_id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX conversation_tags_by_tag ON conversation_tags (tag_id);

@@ -24,7 +24,8 @@ CREATE TABLE daily_conversations (
   PRIMARY KEY (workspace_id, day, channel_id, status, assignee_id)
 ) STRICT, WITHOUT ROWID;
 
--- A figure is a kind of message, a kind of contact, 'resolved', or the hour in which conversations began.
+-- A figure is a kind of message, a kind of contact, 'resolved', the sum of 'seconds to resolve', or the hour in which
+-- conversations began or a tag that they have.
 CREATE TABLE daily_counts (
   workspace_id INTEGER NOT NULL,
   figure TEXT NOT NULL,
@@ -40,8 +41,8 @@ CREATE TRIGGER tally INSTEAD OF INSERT ON tally WHEN new.day IS NOT NULL BEGIN
   ON CONFLICT DO UPDATE SET count = count + excluded.count;
 END;
 
-CREATE VIEW tally_conversation (workspace_id, channel_id, status, assignee_id, day, hour, resolved_day, response_millis, sign)
-AS SELECT 0, 0, '', 0, 0, 0, 0, 0, 0 WHERE FALSE;
+CREATE VIEW tally_conversation (workspace_id, channel_id, status, assignee_id, day, hour, resolved_day, response_millis, resolution_millis, sign)
+AS SELECT 0, 0, '', 0, 0, 0, 0, 0, 0, 0 WHERE FALSE;
 CREATE TRIGGER tally_conversation INSTEAD OF INSERT ON tally_conversation BEGIN
   INSERT INTO conversation_counts VALUES (new.workspace_id, new.status, coalesce(new.assignee_id, 0), new.channel_id, new.sign)
   ON CONFLICT DO UPDATE SET count = count + excluded.count;
@@ -52,7 +53,8 @@ CREATE TRIGGER tally_conversation INSTEAD OF INSERT ON tally_conversation BEGIN
     response_millis = response_millis + excluded.response_millis;
   INSERT INTO tally VALUES
     (new.workspace_id, 'hour ' || new.hour, iif(new.status = 'spam', NULL, new.day), new.channel_id, new.sign),
-    (new.workspace_id, 'resolved', new.resolved_day, new.channel_id, new.sign);
+    (new.workspace_id, 'resolved', new.resolved_day, new.channel_id, new.sign),
+    (new.workspace_id, 'seconds to resolve', new.resolved_day, new.channel_id, new.sign * (new.resolution_millis / 1000));
 END;
 
 CREATE VIEW message_figures AS
@@ -62,21 +64,26 @@ FROM messages m JOIN conversations c ON c.id = m.conversation_id;
 
 CREATE TRIGGER conversation_added AFTER INSERT ON conversations BEGIN
   INSERT INTO tally_conversation VALUES
-    (new.workspace_id, new.channel_id, new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis, 1);
+    (new.workspace_id, new.channel_id, new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis,
+     new.resolved_at - new.created_at, 1);
 END;
 
-CREATE TRIGGER conversation_changed AFTER UPDATE OF status, assignee_id, day, hour, resolved_day, first_response_millis ON conversations
-WHEN (old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis)
-  IS NOT (new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis)
+CREATE TRIGGER conversation_changed AFTER UPDATE OF status, assignee_id, day, hour, resolved_day, first_response_millis, created_at
+ON conversations
+WHEN (old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis, old.resolved_at - old.created_at)
+  IS NOT (new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis, new.resolved_at - new.created_at)
 BEGIN
   INSERT INTO tally_conversation VALUES
-    (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis, -1),
-    (new.workspace_id, new.channel_id, new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis, 1);
+    (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis,
+     old.resolved_at - old.created_at, -1),
+    (new.workspace_id, new.channel_id, new.status, new.assignee_id, new.day, new.hour, new.resolved_day, new.first_response_millis,
+     new.resolved_at - new.created_at, 1);
 END;
 
 CREATE TRIGGER conversation_removed AFTER DELETE ON conversations BEGIN
   INSERT INTO tally_conversation VALUES
-    (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis, -1);
+    (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis,
+     old.resolved_at - old.created_at, -1);
 END;
 
 CREATE TRIGGER conversation_in_or_out_of_spam AFTER UPDATE OF status ON conversations
@@ -89,12 +96,31 @@ CREATE TRIGGER message_added AFTER INSERT ON messages BEGIN
   INSERT INTO tally SELECT workspace_id, figure, day, channel_id, 1 FROM message_figures WHERE id = new.id AND NOT is_spam;
 END;
 
-CREATE TRIGGER message_leaving BEFORE UPDATE OF conversation_id ON messages BEGIN
+CREATE TRIGGER message_leaving BEFORE UPDATE OF conversation_id, day ON messages BEGIN
   INSERT INTO tally SELECT workspace_id, figure, day, channel_id, -1 FROM message_figures WHERE id = old.id AND NOT is_spam;
 END;
 
-CREATE TRIGGER message_arriving AFTER UPDATE OF conversation_id ON messages BEGIN
+CREATE TRIGGER message_arriving AFTER UPDATE OF conversation_id, day ON messages BEGIN
   INSERT INTO tally SELECT workspace_id, figure, day, channel_id, 1 FROM message_figures WHERE id = new.id AND NOT is_spam;
+END;
+
+CREATE TRIGGER message_removed BEFORE DELETE ON messages BEGIN
+  INSERT INTO tally SELECT workspace_id, figure, day, channel_id, -1 FROM message_figures WHERE id = old.id AND NOT is_spam;
+END;
+
+CREATE TRIGGER tag_added AFTER INSERT ON conversation_tags BEGIN
+  INSERT INTO tally SELECT workspace_id, 'tag ' || new.tag_id, day, channel_id, 1 FROM conversations WHERE id = new.conversation_id AND status <> 'spam';
+END;
+
+CREATE TRIGGER tag_removed AFTER DELETE ON conversation_tags BEGIN
+  INSERT INTO tally SELECT workspace_id, 'tag ' || old.tag_id, day, channel_id, -1 FROM conversations WHERE id = old.conversation_id AND status <> 'spam';
+END;
+
+CREATE TRIGGER tagged_conversation_changed AFTER UPDATE OF status, day ON conversations
+WHEN (old.status = 'spam', old.day) <> (new.status = 'spam', new.day)
+BEGIN
+  INSERT INTO tally SELECT old.workspace_id, 'tag ' || tag_id, old.day, old.channel_id, -1 FROM conversation_tags WHERE conversation_id = old.id AND old.status <> 'spam';
+  INSERT INTO tally SELECT new.workspace_id, 'tag ' || tag_id, new.day, new.channel_id, 1 FROM conversation_tags WHERE conversation_id = new.id AND new.status <> 'spam';
 END;
 
 CREATE TRIGGER contact_added AFTER INSERT ON contacts BEGIN

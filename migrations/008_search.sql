@@ -15,6 +15,7 @@ CREATE TABLE search_previews (
 CREATE VIRTUAL TABLE contact_search USING fts5 (
   search_text, content = contacts, content_rowid = id, tokenize = 'trigram case_sensitive 1', columnsize = 0
 );
+INSERT INTO contact_search (contact_search, rank) VALUES ('secure-delete', 1);
 
 CREATE TRIGGER contact_search_added AFTER INSERT ON contacts BEGIN
   INSERT INTO contact_search (rowid, search_text) VALUES (new.id, new.search_text);

@@ -4,6 +4,7 @@ pub mod accounts;
 pub mod actor;
 pub mod credentials;
 pub mod last_seen;
+pub mod links;
 pub mod members;
 pub mod passwords;
 pub mod permissions;
@@ -12,7 +13,7 @@ pub mod sessions;
 pub mod throttle;
 pub mod workspaces;
 
-pub use self::actor::Actor;
+pub use self::actor::{Actor, attribution};
 
 use crate::platform::error::{Error, Result};
 use crate::platform::text::one_line;
@@ -20,7 +21,7 @@ use crate::platform::text::one_line;
 pub const MAX_NAME_CHARS: usize = 80;
 
 /// The name of a workspace, a member or a credential, as it is stored.
-fn checked_name(field: &str, text: &str) -> Result<String> {
+pub fn checked_name(field: &str, text: &str) -> Result<String> {
     let name = one_line(text, MAX_NAME_CHARS + 1);
     if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
         return Err(Error::invalid(
@@ -29,4 +30,12 @@ fn checked_name(field: &str, text: &str) -> Result<String> {
         ));
     }
     Ok(name)
+}
+
+/// A time zone's name, as it is stored.
+pub fn checked_timezone(text: &str) -> Result<String> {
+    let name = jiff::tz::TimeZone::get(text.trim()).ok().and_then(|zone| zone.iana_name().map(str::to_owned));
+    name.ok_or_else(|| {
+        Error::invalid("timezone", "The time zone must be a name such as Europe/Berlin or UTC.")
+    })
 }

@@ -2,10 +2,11 @@
 
 use crate::channels::mail::{mailbox, receipts};
 use crate::desk::{
-    attachments, bulk, channels, contacts, conversations, deliveries, manual, metrics, search, tags, team,
-    tokens, webhooks, whoami, workspaces,
+    attachments, audit, bulk, channels, contacts, conversations, deliveries, manual, metrics, search, tags,
+    team, tokens, webhooks, whoami, workspaces,
 };
 use crate::operation::Operation;
+use crate::transfer::erasure;
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -63,6 +64,19 @@ pub fn operations() -> Vec<Operation> {
         conversations::forward::forward_message(),
         deliveries::resend::resend_message(),
         conversations::change_contact::change_conversation_contact(),
+        conversations::scheduled::schedule_reply(),
+        conversations::scheduled::take_back_reply(),
+        conversations::split::split_conversation(),
+        conversations::undo::undo_my_change(),
+        bulk::people::bulk_update_conversations(),
+        bulk::people::bulk_compose_reply(),
+        contacts::merge::merge_contacts(),
+        erasure::erase_contact(),
+        tags::change::update_tag(),
+        tags::change::delete_tag(),
+        workspaces::change::update_workspace(),
+        workspaces::change::create_workspace(),
+        audit::list_audit_events(),
         mailbox::list_channels(),
         mailbox::connect::connect_channel(),
         mailbox::connect::update_channel(),
@@ -70,7 +84,10 @@ pub fn operations() -> Vec<Operation> {
         mailbox::connect::disconnect_channel(),
         receipts::list::list_mail_receipts(),
         receipts::retry::retry_mail(),
+        team::profile::update_profile(),
+        team::invite::invite_member(),
         team::change::set_member_role(),
+        team::change::set_member_channels(),
         team::change::remove_member(),
         tokens::list_agent_tokens(),
         tokens::list_connected_apps(),

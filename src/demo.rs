@@ -13,9 +13,11 @@ use crate::access::{Actor, credentials, workspaces};
 use crate::channels::mail::intake::Arrival;
 use crate::channels::mail::receipts::Via;
 use crate::desk::channels::health::Fault;
+use crate::desk::conversations::selection::Selection;
 use crate::desk::deliveries::{self, DeliveryStatus};
+use crate::desk::personal::views;
 use crate::desk::workspaces::NewWorkspace;
-use crate::desk::{conversations, messages};
+use crate::desk::{conversations, messages, tags};
 use crate::operation::Dispatcher;
 use crate::platform::error::Result;
 use crate::platform::id::MessageId;
@@ -110,6 +112,11 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
         }
     }
     platform.clock.advance(SignedDuration::from_mins(minutes_ago));
+    let save_view = |tx: &Tx| {
+        let billing = Selection { tag: Some(tags::find(tx, &sam, "billing")?.id), ..Selection::default() };
+        views::save(tx, sam.member()?, "Billing", &billing)
+    };
+    platform.store.write(save_view).await?;
     Ok(())
 }
 

@@ -9,6 +9,7 @@ pub mod id;
 pub mod jobs;
 pub mod markdown;
 pub mod outbound;
+pub mod presence;
 pub mod search;
 pub mod secret;
 pub mod spreadsheet;
@@ -25,8 +26,8 @@ use anyhow::Context;
 use tokio::sync::Notify;
 
 use self::{
-    clock::Clock, config::Config, files::Files, outbound::Outbound, search::SearchIndex, store::Store,
-    tls::Trust, vault::Vault,
+    clock::Clock, config::Config, files::Files, outbound::Outbound, presence::Presence, search::SearchIndex,
+    store::Store, tls::Trust, vault::Vault,
 };
 
 /// One open installation: its configuration and everything in its data folder.
@@ -44,6 +45,7 @@ pub struct Platform {
     pub configured: Outbound,
     pub trust: Trust,
     pub search: SearchIndex,
+    pub presence: Presence,
     /// Tells idle workers that someone is waiting for a job.
     pub job_awaited: Notify,
 }
@@ -76,6 +78,7 @@ impl Platform {
             trust,
             search,
             job_awaited,
+            presence: Presence::default(),
         })
     }
 }

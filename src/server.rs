@@ -65,7 +65,7 @@ impl Server {
 
     /// Serves until `stop` is cancelled, then finishes the requests and jobs under way.
     pub async fn run(self, stop: CancellationToken) -> anyhow::Result<()> {
-        let site = Arc::new(web::Site::new(self.dispatcher.clone(), self.setup_token));
+        let site = Arc::new(web::Site::new(self.dispatcher.clone(), self.setup_token, stop.clone()));
         let routes = Router::new()
             .route("/healthz", get(async || "ok"))
             .merge(mcp::routes(self.dispatcher.clone()))

@@ -1,4 +1,6 @@
 //! Moving a desk's history in.
 
+pub mod erasure;
 pub mod import;
 mod jsonl;
+pub mod person;

@@ -1,8 +1,11 @@
 //! The face for staff: server-rendered pages that work as links and forms, under a strict CSP.
 
+mod acting;
 pub mod assets;
+mod bulk;
 pub mod client_address;
 pub mod client_setup;
+mod contacts;
 mod conversation;
 pub mod cors;
 pub mod display;
@@ -10,34 +13,41 @@ mod downloads;
 mod formatted;
 mod frame;
 mod inbox;
+mod links;
+mod live;
+mod notifications;
 pub mod page;
+mod reports;
+mod routes;
 mod search;
 pub mod session;
 mod settings;
 mod setup;
 mod sign_in;
+mod undo;
 mod uploads;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
-use axum::middleware::map_response;
-use axum::response::{IntoResponse, Redirect};
-use axum::routing::{get, post};
+use axum::middleware::{from_fn, map_response};
+use axum::response::IntoResponse;
 use serde_json::Value;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
 use crate::access::Actor;
 use crate::access::last_seen::LastSeen;
-use crate::channels::mail::mailbox::sign_in::CALLBACK_PATH;
 use crate::operation::{Dispatcher, MAX_INPUT_BYTES};
 use crate::platform::Platform;
 use crate::platform::error::{Code, Error, Failure};
 use crate::platform::secret::Secret;
 
-const MAX_POST_WITH_FILES: usize = crate::desk::uploads::MAX_BYTES + MAX_INPUT_BYTES;
+/// Browsers that are told of changes. A browser's tabs share one.
+const MAX_LIVE_STREAMS: usize = 500;
 
 /// What every page's handler is given.
 pub struct Site {
@@ -45,6 +55,9 @@ pub struct Site {
     pub platform: Arc<Platform>,
     setup_token: Option<Secret>,
     last_seen: LastSeen,
+    live_places: Arc<Semaphore>,
+    /// Ends the live streams, which would otherwise keep the server from stopping.
+    stop: CancellationToken,
 }
 
 pub type State = axum::extract::State<Arc<Site>>;
@@ -61,46 +74,11 @@ pub fn routes(site: Arc<Site>) -> anyhow::Result<Router> {
     let same_origin_only = CsrfLayer::new()
         .add_trusted_origin(site.platform.config.public_url().as_str())?
         .with_rejection_response(refusal);
-    let pages = Router::new()
-        .route("/", get(async || Redirect::to("/inbox")))
-        .route("/setup/{token}", get(setup::form).post(setup::create))
-        .route("/login", get(sign_in::form).post(sign_in::submit))
-        .route("/logout", post(sign_in::sign_out))
-        .route("/workspace", post(sign_in::switch_workspace))
-        .route("/inbox", get(inbox::show))
-        .route("/search", get(search::show))
-        .route("/conversations/{id}", get(conversation::show).post(conversation::update))
-        .route(
-            "/conversations/{id}/messages",
-            post(conversation::composer::write).layer(DefaultBodyLimit::max(MAX_POST_WITH_FILES)),
-        )
-        .route("/conversations/{id}/act/{operation}", post(conversation::act))
-        .route("/messages/{id}/formatted", get(formatted::show))
-        .route("/settings", get(settings::tokens::show))
-        .route("/settings/tokens", get(settings::tokens::show).post(settings::tokens::create))
-        .route("/settings/tokens/{id}/revoke", post(settings::tokens::revoke))
-        .route("/settings/apps", get(settings::apps::show))
-        .route("/settings/apps/{id}/revoke", post(settings::apps::revoke))
-        .route("/settings/webhooks", get(settings::webhooks::show).post(settings::webhooks::create))
-        .route("/settings/webhooks/{id}/delete", post(settings::webhooks::delete))
-        .route("/settings/webhooks/deliveries/{id}/resend", post(settings::webhooks::resend))
-        .route("/settings/channels", get(settings::channels::list))
-        .route("/settings/channels/new", get(settings::mailbox::new).post(settings::mailbox::connect))
-        .route(CALLBACK_PATH, get(settings::provider_sign_in::finish))
-        .route("/settings/channels/{id}", get(settings::mailbox::edit).post(settings::mailbox::update))
-        .route("/settings/channels/{id}/sign-in", get(settings::provider_sign_in::begin))
-        .route("/settings/channels/{id}/test", get(settings::channels::test))
-        .route("/settings/channels/{id}/disconnect", post(settings::channels::disconnect))
-        .route("/settings/mail", get(settings::receipts::show))
-        .route("/settings/mail/{id}/retry", post(settings::receipts::retry))
-        .route("/assets/{version}/{*path}", get(assets::serve))
+    let pages = routes::pages()
         .fallback(async || Failure::from(Error::not_found("Page", "Check the address.")))
+        .layer(from_fn(page::refuse_in_a_toast))
         .layer(CompressionLayer::new())
-        .route("/attachments/{id}", get(downloads::attachment))
-        .route("/attachments/{id}/view", get(downloads::viewed))
-        .route("/files/{link}", get(downloads::linked))
-        .route("/messages/{id}/original", get(downloads::original))
-        .route("/settings/mail/{id}", get(downloads::received_mail))
+        .merge(routes::files())
         .layer(DefaultBodyLimit::max(MAX_INPUT_BYTES))
         .layer(same_origin_only)
         .layer(map_response(page::secure));
@@ -108,12 +86,14 @@ pub fn routes(site: Arc<Site>) -> anyhow::Result<Router> {
 }
 
 impl Site {
-    pub fn new(dispatcher: Arc<Dispatcher>, setup_token: Option<Secret>) -> Self {
+    pub fn new(dispatcher: Arc<Dispatcher>, setup_token: Option<Secret>, stop: CancellationToken) -> Self {
         Self {
             platform: dispatcher.platform.clone(),
             dispatcher,
             setup_token,
             last_seen: LastSeen::default(),
+            live_places: Semaphore::new(MAX_LIVE_STREAMS).into(),
+            stop,
         }
     }
 

@@ -1,7 +1,11 @@
-// Every page works without script. These modules only make it quicker to use.
+// Every page works without script. These modules make it quicker to use, and keep it up to date.
 import "./composer.js";
 import "./copy.js";
+import "./formatting.js";
 import "./frames.js";
 import "./keys.js";
+import "./live.js";
+import "./mentions.js";
 import "./menus.js";
 import "./page.js";
+import "./presence.js";

@@ -15,6 +15,11 @@ pub fn normalize_email(email: &str) -> String {
     email.trim().to_lowercase()
 }
 
+pub(super) fn checked_email(email: &str) -> Result<String> {
+    let email = Some(normalize_email(email)).filter(|email| is_email(email));
+    email.ok_or_else(|| Error::invalid("email", "The email must be one address, such as sam@example.com."))
+}
+
 /// The account behind `email`, if it is still a member somewhere.
 pub fn in_use(tx: &Tx, email: &str) -> Result<Option<Account>> {
     tx.first(
@@ -27,15 +32,12 @@ pub fn in_use(tx: &Tx, email: &str) -> Result<Option<Account>> {
 
 /// An account in use keeps its password, or joining one workspace would change the key to another.
 pub(super) fn find_or_create(tx: &Tx, email: &str, password: &PasswordHash) -> Result<AccountId> {
-    let email = normalize_email(email);
-    if !is_email(&email) {
-        return Err(Error::invalid("email", "The email must be one address, such as sam@example.com."));
-    }
+    let email = checked_email(email)?;
     if let Some(account) = in_use(tx, &email)? {
         return Ok(account.id);
     }
     tx.value(
-        "INSERT INTO accounts (email, password_hash, created_at) VALUES (?, ?, ?)
+        "INSERT INTO accounts (email, password_hash, created_at, is_administrator) VALUES (?, ?, ?, NOT EXISTS (SELECT 1 FROM accounts))
          ON CONFLICT (email) DO UPDATE SET password_hash = excluded.password_hash RETURNING id",
         (email, &password.0, tx.now),
     )

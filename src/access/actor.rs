@@ -1,5 +1,7 @@
 //! Whoever is acting. An actor is read from the database for each request, so a revocation counts at once.
 
+use jiff::tz::TimeZone;
+
 use super::credentials::Credential;
 use super::members::{self, Member};
 use super::permissions::{Role, Scope, Scopes, Tier};
@@ -7,7 +9,7 @@ use super::profiles::Profile;
 use super::workspaces::{self, Workspace};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::Cause;
-use crate::platform::id::{CredentialId, MemberId};
+use crate::platform::id::{ChannelId, CredentialId, MemberId};
 use crate::platform::store::Tx;
 
 /// A person (a member alone), an agent (a member and a credential), or the desk itself (neither).
@@ -59,6 +61,27 @@ impl Actor {
         self.credential.as_ref().map(|credential| credential.id)
     }
 
+    /// The only channels that it sees, if it is limited.
+    pub fn channels(&self) -> Option<&[ChannelId]> {
+        self.member.as_ref()?.channels.as_deref()
+    }
+
+    /// A person's own time zone, if they have one. A credential's results are in the workspace's.
+    pub fn zone(&self) -> TimeZone {
+        let own = self
+            .member
+            .as_ref()
+            .filter(|_| self.credential.is_none())
+            .and_then(|member| member.timezone.as_ref());
+        own.and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(|| self.workspace.zone())
+    }
+
+    /// "Sam" for a person, "Sam via Triage agent" for a credential, and nothing for the desk.
+    pub fn attribution(&self) -> Option<String> {
+        let label = self.credential.as_ref().map(|credential| &*credential.label);
+        self.member.as_ref().map(|member| attribution(&member.name, label))
+    }
+
     pub fn role(&self) -> Role {
         self.member.as_ref().map_or(Role::Owner, |member| member.role)
     }
@@ -93,6 +116,10 @@ impl Actor {
             (None, None) => self.workspace.id.to_string(),
         }
     }
+}
+
+pub fn attribution(member: &str, credential: Option<&str>) -> String {
+    credential.map_or_else(|| member.to_owned(), |label| format!("{member} via {label}"))
 }
 
 impl From<&Actor> for Cause {

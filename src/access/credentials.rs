@@ -74,6 +74,17 @@ impl Credential {
 pub fn create(tx: &Tx, actor: &Actor, grant: &Grant, holder: Holder) -> Result<Credential> {
     let Grant { member, tier, scopes, expires_at, .. } = *grant;
     member.require_invited()?;
+    if member.channels.is_some() {
+        let message = format!(
+            "{} is limited to certain channels, and so cannot have a token or a connected app.",
+            member.name
+        );
+        return Err(Error::new(
+            Code::Forbidden,
+            message,
+            "Ask an owner to lift the limit, or use another member.",
+        ));
+    }
     let label = super::checked_name("label", grant.label)?;
     if let Some(scope) = scopes.iter().find(|scope| scope.lowest_role() > member.role) {
         let message = format!("{} has the {} role, which does not allow {scope}.", member.name, member.role);

@@ -30,17 +30,28 @@ impl Workspace {
 }
 
 pub fn create(tx: &Tx, name: &str, timezone: &str) -> Result<Workspace> {
+    let sql = "INSERT INTO workspaces (name, timezone, created_at) VALUES (?, ?, ?)";
+    get(
+        tx,
+        WorkspaceId(
+            tx.insert(sql, (free_name(tx, name, None)?, super::checked_timezone(timezone)?, tx.now))?,
+        ),
+    )
+}
+
+pub fn update(tx: &Tx, id: WorkspaceId, name: &str, timezone: &str) -> Result<Workspace> {
+    let sql = "UPDATE workspaces SET name = ?, timezone = ? WHERE id = ?";
+    tx.execute(sql, (free_name(tx, name, Some(id))?, super::checked_timezone(timezone)?, id))?;
+    get(tx, id)
+}
+
+fn free_name(tx: &Tx, name: &str, holder: Option<WorkspaceId>) -> Result<String> {
     let name = super::checked_name("workspace name", name)?;
-    let zone = TimeZone::get(timezone.trim()).ok();
-    let Some(timezone) = zone.as_ref().and_then(TimeZone::iana_name) else {
-        return Err(Error::invalid("timezone", "The time zone must be a name such as Europe/Berlin or UTC."));
-    };
-    if all(tx)?.iter().any(|other| is_named(other, &name)) {
+    if all(tx)?.iter().any(|other| is_named(other, &name) && Some(other.id) != holder) {
         let message = format!("A workspace named {name} already exists.");
         return Err(Error::new(Code::Conflict, message, "Choose another name."));
     }
-    let sql = "INSERT INTO workspaces (name, timezone, created_at) VALUES (?, ?, ?)";
-    get(tx, WorkspaceId(tx.insert(sql, (name, timezone, tx.now))?))
+    Ok(name)
 }
 
 pub fn set_organization(tx: &Tx, id: WorkspaceId, name: &str) -> Result<usize> {

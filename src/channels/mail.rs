@@ -11,6 +11,7 @@ mod imap;
 pub mod intake;
 pub mod listener;
 pub mod mailbox;
+mod notices;
 mod parse;
 pub mod receipts;
 mod sending;

@@ -43,12 +43,16 @@ impl Call {
             dispatcher.call(owner, &self.operation, input).await
         };
         let sending = async {
-            if stop.run_until_cancelled(dispatcher.platform.job_awaited.notified()).await.is_some() {
-                work_lane(dispatcher.platform.clone(), Lane::Sending, stop.clone()).await;
-            }
+            stop.run_until_cancelled(dispatcher.platform.job_awaited.notified()).await?;
+            work_lane(dispatcher.platform.clone(), Lane::Sending, stop.clone()).await;
+            Some(())
         };
         // In this order, so that it is listening before the call begins.
-        tokio::join!(biased; sending, call).1
+        match tokio::join!(biased; sending, call) {
+            // A slow server may have answered since the call stopped waiting.
+            (Some(()), Ok(result)) => Ok(dispatcher.complete(&self.operation, result).await?),
+            (_, outcome) => outcome,
+        }
     }
 
     fn input(&self) -> Result<Value> {

@@ -33,13 +33,26 @@ pub struct Attachment {
     pub text: Untrusted<Filename>,
 }
 
+/// The kinds of file that a browser can show, and that can run no script on our origin.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Preview {
+    Image,
+    Pdf,
+    Audio,
+    Video,
+}
+
 impl Attachment {
-    /// A kind of picture that can hold no script.
-    pub fn is_image(&self) -> bool {
-        matches!(
-            &*self.content_type,
-            "image/png" | "image/jpeg" | "image/gif" | "image/webp" | "image/avif" | "image/bmp"
-        )
+    pub fn preview(&self) -> Option<Preview> {
+        match self.content_type.split_once('/')? {
+            ("image", "png" | "jpeg" | "gif" | "webp" | "avif" | "bmp") => Some(Preview::Image),
+            ("application", "pdf") => Some(Preview::Pdf),
+            ("audio", "mpeg" | "mp4" | "m4a" | "aac" | "ogg" | "wav" | "x-wav" | "flac" | "webm") => {
+                Some(Preview::Audio)
+            }
+            ("video", "mp4" | "webm" | "quicktime") => Some(Preview::Video),
+            _ => None,
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod export;
 pub mod messages;
+pub mod people;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -18,8 +19,8 @@ use crate::platform::store::Tx;
 use crate::platform::words::words;
 
 /// For changes that are easy to take back, and for the rest.
-const MANY: usize = 100;
-const FEW: usize = 25;
+pub const MANY: usize = 100;
+pub const FEW: usize = 25;
 
 fn declare<I: Input, O: Output>(
     name: &'static str,

@@ -5,6 +5,7 @@ pub mod edit;
 pub mod get;
 pub mod identities;
 pub mod list;
+pub mod merge;
 pub mod notes;
 pub mod profile;
 
@@ -14,6 +15,7 @@ use serde::Serialize;
 
 use self::identities::IdentityKind;
 use self::profile::{Details, Profile};
+use super::visibility::{CONTACT_IS_VISIBLE, channel_list};
 use crate::access::Actor;
 use crate::operation::Untrusted;
 use crate::platform::clock::Time;
@@ -50,8 +52,11 @@ impl Contact {
 }
 
 pub fn find(tx: &Tx, actor: &Actor, id: ContactId) -> Result<Contact> {
-    let sql = format!("SELECT {} FROM contacts p WHERE id = ? AND workspace_id = ?", Contact::COLUMNS);
-    tx.first(&sql, (id, actor.workspace.id), |row| Contact::from_columns(row, 0))?
+    let sql = format!(
+        "SELECT {} FROM contacts p WHERE id = ? AND workspace_id = ? AND {CONTACT_IS_VISIBLE}",
+        Contact::COLUMNS
+    );
+    tx.first(&sql, (id, actor.workspace.id, channel_list(actor)), |row| Contact::from_columns(row, 0))?
         .flatten()
         .ok_or_else(not_found)
 }

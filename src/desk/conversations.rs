@@ -12,12 +12,16 @@ pub mod note;
 pub mod priority;
 pub mod receive;
 pub mod reply;
+pub mod scheduled;
+pub mod selection;
 pub mod snooze;
+pub mod split;
 pub mod start;
 pub mod status;
 pub mod summary;
 pub mod tag;
 pub mod timeline;
+pub mod undo;
 pub mod update;
 pub mod written;
 
@@ -84,6 +88,18 @@ pub fn find(tx: &Tx, actor: &Actor, id: ConversationId) -> Result<Conversation> 
     let visible = Visible::to(actor).and("c.id = ?", id);
     let sql = format!("SELECT {COLUMNS} FROM {TABLES} WHERE {}", visible.conditions());
     tx.first(&sql, visible.params(), from_row)?.map_or_else(|| Err(not_found(tx, actor, id)?), Ok)
+}
+
+/// By what the team calls it, even if it has since been merged into another.
+pub fn with_number(tx: &Tx, actor: &Actor, number: i64) -> Result<Conversation> {
+    let id = tx.first(
+        "SELECT id FROM conversations WHERE workspace_id = ?1 AND number = ?2
+         UNION ALL SELECT c.id FROM conversation_merges m CROSS JOIN conversations c ON c.id = m.into_id WHERE c.workspace_id = ?1 AND m.number = ?2",
+        (actor.workspace.id, number),
+        |row| row.get(0),
+    )?;
+    find(tx, actor, id.unwrap_or(ConversationId(0)))
+        .map_err(|_| Error::not_found(&format!("Conversation #{number}"), "Check the number."))
 }
 
 fn not_found(tx: &Tx, actor: &Actor, id: ConversationId) -> Result<Error> {

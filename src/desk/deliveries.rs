@@ -16,6 +16,7 @@ use super::conversations::status::{self, Status};
 use super::conversations::written::Written;
 use super::conversations::{self, Conversation};
 use super::messages::{self, Recipients};
+use super::notifications::{self, Kind};
 use crate::access::Actor;
 use crate::operation::Untrusted;
 use crate::platform::clock::{Time, days};
@@ -33,6 +34,7 @@ const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(15);
 const GIVE_UP_AFTER: SignedDuration = days(1);
 /// Finds the tokens that `queue` makes.
 pub const TOKEN_PATTERN: &str = "hd-[0-9a-f]{20}";
+pub const FATE_UNKNOWN: &str = "The server did not say whether it took the message, so it may have arrived.";
 pub const CAME_BACK: &str = "It came back undelivered.";
 const NO_CONTACT: &str = "This conversation has no address to send to.";
 
@@ -99,7 +101,9 @@ impl Delivery {
             DeliveryStatus::Queued => {
                 "It is queued and will be tried again, so do not send it a second time."
             }
-            DeliveryStatus::Failed | DeliveryStatus::Bounced => "It is saved, but was not sent.",
+            DeliveryStatus::Failed | DeliveryStatus::Bounced => {
+                "It is saved, and will not be tried again unless a person resends it."
+            }
         };
         Some(self.reason.iter().map(|reason| &**reason).chain([consequence]).collect::<Vec<_>>().join(" "))
     }
@@ -148,11 +152,19 @@ pub fn obstacle(
 
 pub fn record(tx: &Tx, actor: &Actor, message: MessageId, attempt: Attempt) -> Result<()> {
     // A bounce can overtake the record of the sending.
-    let sql = "SELECT queued_at FROM deliveries WHERE message_id = ? AND status = 'queued'";
-    let Some(queued_at) = tx.first(sql, [message], |row| row.get::<_, Time>(0))? else { return Ok(()) };
+    let sql = "SELECT queued_at, reason IS ? FROM deliveries WHERE message_id = ? AND status = 'queued'";
+    let Some((queued_at, was_unknown)) =
+        tx.first(sql, (FATE_UNKNOWN, message), |row| <(Time, bool)>::try_from(row))?
+    else {
+        return Ok(());
+    };
     let waited = tx.now.since(queued_at);
     let (status, fault) = match attempt {
         Attempt::Sent(fault) => (DeliveryStatus::Sent, fault),
+        // Each further try might be one more copy for the customer.
+        Attempt::Deferred(fault) if was_unknown && fault.reason == FATE_UNKNOWN => {
+            (DeliveryStatus::Failed, Some(fault))
+        }
         Attempt::Deferred(fault) if waited < GIVE_UP_AFTER => {
             Deliver(message).schedule(tx, tx.now + waited.clamp(SHORTEST_WAIT, LONGEST_WAIT))?;
             (DeliveryStatus::Queued, Some(fault))
@@ -185,6 +197,13 @@ pub fn set(
     if status.is_failure() && message.automatic.is_none() && conversation.status != Status::Spam {
         status::set(tx, actor, &conversation, Status::Open, None)?;
         mark_conversation(tx, &conversation, true)?;
+        notifications::add(
+            tx,
+            actor,
+            Kind::Unsent,
+            &conversation,
+            message.author.map(|author| author.member_id),
+        )?;
     }
     Ok(())
 }

@@ -10,8 +10,8 @@ use super::attachments::{self, Attachment};
 use super::conversations::summary::{Said, Summary};
 use super::deliveries::Delivery;
 use super::visibility::Visible;
-use crate::access::Actor;
 use crate::access::permissions::Tier;
+use crate::access::{Actor, attribution};
 use crate::platform::clock::Time;
 use crate::platform::error::{Error, Result};
 use crate::platform::id::{ConversationId, FileId, MemberId, MessageId};
@@ -146,11 +146,6 @@ impl Message {
         let credential = self.agent_token.as_ref().map(|token| &*token.label);
         self.author.as_ref().map(|author| attribution(&author.name, credential))
     }
-}
-
-/// "Sam" for a person, and "Sam via Triage agent" for a credential.
-pub fn attribution(member: &str, credential: Option<&str>) -> String {
-    credential.map_or_else(|| member.to_owned(), |label| format!("{member} via {label}"))
 }
 
 /// Where a message came from.

@@ -1,9 +1,11 @@
 //! Figures for a period. They are read from daily tallies, so they cost the same however busy the desk is.
 
 pub mod breakdowns;
-mod period;
+pub mod period;
 pub mod report;
-mod tallies;
+pub mod retally;
+pub mod review;
+pub mod tallies;
 pub mod trends;
 
 use schemars::JsonSchema;

@@ -9,7 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::evidence::Match;
-use self::filters::{Filters, Matches};
+pub use self::filters::Filters;
+use self::filters::Matches;
 use self::previews::Preview;
 use super::contacts::Contact;
 use super::conversations::tag::Tagged;

@@ -1,5 +1,6 @@
 //! Tags, and how a name that a caller gives is matched to one.
 
+pub mod change;
 pub mod create;
 pub mod list;
 

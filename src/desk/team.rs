@@ -1,18 +1,20 @@
 //! The workspace's members, as results show them.
 
 pub mod change;
+pub mod invite;
+pub mod profile;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::paging::{PageNumber, Paging};
 use crate::access::Actor;
-use crate::access::members::{self, Member};
+use crate::access::members::{self, Availability, Member};
 use crate::access::permissions::{Role, Scope, Tier};
 use crate::operation::{Class, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::{Error, Result};
-use crate::platform::id::MemberId;
+use crate::platform::id::{ChannelId, MemberId};
 use crate::platform::store::Tx;
 use crate::platform::words::words;
 
@@ -44,13 +46,16 @@ pub struct TeamMember {
     name: String,
     email: String,
     role: Role,
-    /// `online` while the member has used the web inbox in the last five minutes, else `offline`.
-    availability: &'static str,
+    /// `away` by their own choice, else `online` while they have used the web inbox in the last five minutes.
+    availability: Availability,
     /// Null: the inbox draws initials.
     avatar_url: Option<String>,
     joined_at: Time,
-    /// False for someone known only from an import, who cannot sign in.
+    /// False for someone who has not joined, and so cannot sign in.
     invited: bool,
+    /// The only channels whose conversations they see, and can be assigned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    channel_ids: Option<Vec<ChannelId>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -75,8 +80,8 @@ fn list(tx: &Tx, actor: &Actor, input: ListTeamMembers) -> Result<Team> {
 
 impl TeamMember {
     pub fn at(now: Time, member: Member) -> Self {
-        let availability = if member.is_online(now) { "online" } else { "offline" };
-        let Member { id, name, email, role, joined_at, is_invited, .. } = member;
+        let availability = member.availability(now);
+        let Member { id, name, email, role, joined_at, is_invited, channels, .. } = member;
         Self {
             member_id: id,
             name,
@@ -86,6 +91,7 @@ impl TeamMember {
             avatar_url: None,
             joined_at,
             invited: is_invited,
+            channel_ids: channels,
         }
     }
 }

@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 
 use super::attachments::{self, NewAttachment};
+use super::shredding;
 use crate::access::Actor;
 use crate::platform::clock::days;
 use crate::platform::error::{Code, Error, Result};
@@ -51,6 +52,12 @@ pub fn attach(tx: &Tx, actor: &Actor, ids: &[UploadId], message: MessageId) -> R
         tx.execute("DELETE FROM uploads WHERE id = ?", [id])?;
     }
     if bytes > MAX_BYTES { Err(too_large()) } else { Ok(()) }
+}
+
+pub fn discard_expired(tx: &Tx) -> Result<()> {
+    let files =
+        tx.all("DELETE FROM uploads WHERE expires_at <= ? RETURNING file_id", [tx.now], |row| row.get(0))?;
+    if files.is_empty() { Ok(()) } else { shredding::discard(tx, files) }
 }
 
 pub fn too_large() -> Error {

@@ -3,6 +3,7 @@
 use rusqlite::{Params, ToSql, params_from_iter};
 
 use crate::access::Actor;
+use crate::platform::store::AsJson;
 
 /// A `WHERE` clause on a table with the alias `c`, and the values for its placeholders.
 pub struct Visible {
@@ -12,7 +13,9 @@ pub struct Visible {
 
 impl Visible {
     pub fn to(actor: &Actor) -> Self {
-        Self { conditions: "c.workspace_id = ?".to_owned(), values: vec![Box::new(actor.workspace.id)] }
+        let in_workspace =
+            Self { conditions: "c.workspace_id = ?".to_owned(), values: vec![Box::new(actor.workspace.id)] };
+        in_workspace.and_if("c.channel_id IN (SELECT value FROM json_each(?))", channel_list(actor))
     }
 
     /// `condition` is fixed text with one placeholder, so that no caller's text ever becomes SQL.
@@ -47,4 +50,14 @@ impl Visible {
     pub fn params(&self) -> impl Params {
         params_from_iter(&self.values)
     }
+}
+
+/// The same for a contact with the alias `p`: a limited member sees those who have written to their channels, or not at all.
+/// Its one parameter takes `channel_list`.
+pub const CONTACT_IS_VISIBLE: &str =
+    "(:channels IS NULL OR coalesce((SELECT max(channel_id IN (SELECT value FROM json_each(:channels)))
+    FROM conversations WHERE contact_id = p.id), TRUE))";
+
+pub fn channel_list(actor: &Actor) -> Option<AsJson<Vec<i64>>> {
+    actor.channels().map(|channels| AsJson(channels.iter().map(|channel| channel.0).collect()))
 }

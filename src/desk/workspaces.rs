@@ -1,5 +1,6 @@
 //! Starting a workspace with all that it needs to work at once.
 
+pub mod change;
 pub mod overview;
 
 use super::channels::{self, ChannelKind};

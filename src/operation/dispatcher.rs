@@ -135,8 +135,14 @@ impl Dispatcher {
             }
             Ok(result)
         };
-        let result = store.write(change).await?;
-        let Some(afterwards) = operation.afterwards else { return Ok(result) };
+        self.complete(operation.name, store.write(change).await?).await
+    }
+
+    /// Brings a change's result up to date with the work that it queued.
+    pub async fn complete(&self, name: &str, result: Json) -> Result<Json> {
+        let Some(afterwards) = self.find(name).and_then(|operation| operation.afterwards) else {
+            return Ok(result);
+        };
         let mut completed = result.to_value()?;
         // The change stands, so the caller must not be told that the call failed.
         afterwards(&self.platform, &mut completed).await.map_or(Ok(result), |()| Json::of(&completed))

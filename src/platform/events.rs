@@ -13,6 +13,10 @@ use super::words::words;
 words! {
     pub enum EventKind {
         WorkspaceCreated = "workspace.created",
+        WorkspaceUpdated = "workspace.updated",
+        MemberInvited = "member.invited",
+        MemberLimited = "member.channels_changed",
+        SignedIn = "member.signed_in",
         MemberAdded = "member.added",
         RoleChanged = "member.role_changed",
         MemberRemoved = "member.removed",
@@ -23,6 +27,11 @@ words! {
         ContactUpdated = "contact.updated",
         ContactNoteAdded = "contact.note_added",
         ContactDeleted = "contact.deleted",
+        ContactsMerged = "contact.merged",
+        ContactErased = "contact.erased",
+        ContactExported = "contact.exported",
+        TagUpdated = "tag.updated",
+        TagDeleted = "tag.deleted",
         TagCreated = "tag.created",
         ChannelConnected = "channel.connected",
         ChannelUpdated = "channel.updated",
@@ -35,6 +44,9 @@ words! {
         Tagged = "conversation.tagged",
         Untagged = "conversation.untagged",
         Merged = "conversation.merged",
+        Split = "conversation.split",
+        /// It is gone, or has lost the messages of someone who was erased.
+        Erased = "conversation.erased",
         MergedAway = "conversation.merged_away",
         ContactChanged = "conversation.contact_changed",
         /// Its contact was deleted.
@@ -42,6 +54,8 @@ words! {
         Imported = "conversation.imported",
         MessageReceived = "message.received",
         MessageSent = "message.sent",
+        ReplyScheduled = "message.scheduled",
+        ReplyTakenBack = "message.taken_back",
         MessageForwarded = "message.forwarded",
         DeliveryChanged = "message.delivery_changed",
         NoteAdded = "note.added",
@@ -98,7 +112,7 @@ impl Event {
 
 /// A place in the log: the id of the newest event so far.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Serialize, serde::Deserialize)]
-pub struct Cursor(i64);
+pub struct Cursor(pub i64);
 
 row_id!(Cursor);
 

@@ -23,6 +23,7 @@ pub struct Staged<'a> {
     pub hash: Hash,
     pub size: usize,
     small_content: Option<&'a [u8]>,
+    path: PathBuf,
 }
 
 impl Files {
@@ -36,7 +37,7 @@ impl Files {
         if small_content.is_none() {
             self.write_durably(&hash, content)?;
         }
-        Ok(Staged { hash, size, small_content })
+        Ok(Staged { hash, size, small_content, path: self.path(&hash) })
     }
 
     pub async fn read(&self, store: &Store, id: FileId) -> Result<Vec<u8>> {
@@ -45,14 +46,34 @@ impl Files {
             store.read(|tx| tx.first(sql, [id], |row| <(Hash, Option<Vec<u8>>)>::try_from(row))).await?;
         match found {
             Some((_, Some(content))) => Ok(content),
-            Some((hash, None)) => Ok(tokio::fs::read(self.shard(&hash).join(hex::encode(hash))).await?),
+            Some((hash, None)) => Ok(tokio::fs::read(self.path(&hash)).await?),
             None => Err(Error::not_found("File", "Check the link.")),
         }
     }
 
+    /// For files that were not kept after all.
+    pub async fn unstage(&self, store: &Store, staged: &[&Staged<'_>]) -> Result<()> {
+        for file in staged.iter().filter(|file| file.small_content.is_none()) {
+            store.write(|tx| self.remove_if_unnamed(tx, &file.hash)).await?;
+        }
+        Ok(())
+    }
+
+    /// Takes a file off the disk, unless a row names it. The write lock keeps one from being added meanwhile.
+    pub fn remove_if_unnamed(&self, tx: &Tx, hash: &Hash) -> Result<()> {
+        let is_named: bool = tx.value("SELECT EXISTS (SELECT 1 FROM files WHERE hash = ?)", [hash])?;
+        if !is_named && fs::exists(self.path(hash))? {
+            fs::remove_file(self.path(hash))?;
+        }
+        Ok(())
+    }
+
+    fn path(&self, hash: &Hash) -> PathBuf {
+        self.shard(hash).join(hex::encode(hash))
+    }
+
     fn write_durably(&self, hash: &Hash, content: &[u8]) -> std::io::Result<()> {
-        let shard = self.shard(hash);
-        let path = shard.join(hex::encode(hash));
+        let (shard, path) = (self.shard(hash), self.path(hash));
         if !fs::exists(&path)? {
             super::create_private_folder(&shard)?;
             let mut partial = tempfile::NamedTempFile::new_in(&shard)?;
@@ -73,6 +94,10 @@ impl Staged<'_> {
     pub fn keep(&self, tx: &Tx) -> Result<FileId> {
         if let Some(id) = tx.first("SELECT id FROM files WHERE hash = ?", [self.hash], |row| row.get(0))? {
             return Ok(id);
+        }
+        // An erasure may have removed the same content since it was staged.
+        if self.small_content.is_none() && !fs::exists(&self.path)? {
+            return Err(Error::busy());
         }
         let sql = "INSERT INTO files (hash, size, content) VALUES (?, ?, ?)";
         tx.insert(sql, (self.hash, self.size as i64, self.small_content)).map(FileId)

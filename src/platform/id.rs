@@ -85,6 +85,8 @@ public_ids! {
     TagId = "tag_",
     ReceiptId = "mail_",
     UploadId = "up_",
+    ScheduledId = "later_",
+    ViewId = "view_",
 }
 
 /// Contacts are known by a plain integer.

@@ -29,6 +29,7 @@ words! {
     /// Each lane has a worker of its own, so slow work in one never delays another.
     pub enum Lane {
         Sending = "sending",
+        Notices = "notices",
         Timers = "timers",
         Upkeep = "upkeep",
         Webhooks = "webhooks",
@@ -39,10 +40,10 @@ impl Lane {
     /// How many of its jobs run at once.
     pub fn width(self) -> usize {
         match self {
-            // Microsoft 365 allows a mailbox three connections.
-            Self::Sending => 3,
+            // With a notice, that is the three connections that Microsoft 365 allows a mailbox.
+            Self::Sending => 2,
             Self::Webhooks => 16,
-            Self::Timers | Self::Upkeep => 1,
+            Self::Notices | Self::Timers | Self::Upkeep => 1,
         }
     }
 }
@@ -58,6 +59,13 @@ pub trait Job: Serialize + DeserializeOwned + Send + 'static {
         let sql = "REPLACE INTO jobs (kind, payload, lane, run_at) VALUES (?, ?, ?, ?)";
         tx.execute(sql, (Self::KIND, serde_json::to_string(self)?, Self::LANE, at))?;
         Ok(())
+    }
+
+    /// Leaves it as it is if it is already scheduled.
+    fn schedule_once(&self, tx: &Tx, at: Time) -> Result<()> {
+        let sql = "INSERT INTO jobs (kind, payload, lane, run_at) VALUES (?1, ?2, ?3, ?4)
+                   ON CONFLICT DO UPDATE SET run_at = ?4, attempts = 0 WHERE run_at IS NULL";
+        tx.execute(sql, (Self::KIND, serde_json::to_string(self)?, Self::LANE, at)).map(drop)
     }
 
     /// Makes it due now, if it is waiting. Unlike scheduling, this cannot start a running job a second time.

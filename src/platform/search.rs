@@ -110,6 +110,20 @@ impl Keeper {
         self.load(search)
     }
 
+    /// A removed record's words stay in its segment's files until that is written anew, which this does.
+    pub fn expunge(&mut self, search: &SearchIndex) -> anyhow::Result<()> {
+        self.rest(search)?;
+        let (writer, _) = self.writer()?;
+        let segments = writer.index().searchable_segment_metas()?;
+        let with_removals: Vec<_> = segments.iter().filter(|it| it.has_deletes()).map(|it| it.id()).collect();
+        drop(segments);
+        if !with_removals.is_empty() {
+            writer.merge(&with_removals).wait()?;
+        }
+        self.load(search)?;
+        Ok(self.writer()?.0.garbage_collect_files().wait().map(drop)?)
+    }
+
     /// Moves on past events that change no text, without the cost of a commit.
     pub fn skip_to(&self, search: &SearchIndex, progress: Progress) {
         search.publish(search.snapshot().map(|last| Snapshot { searcher: last.searcher.clone(), progress }));

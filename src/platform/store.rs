@@ -90,6 +90,14 @@ impl Store {
         Ok(output)
     }
 
+    /// Empties the write-ahead log, which still holds what was deleted. Returns false if a reader was in the way.
+    pub async fn scrub(&self) -> Result<bool> {
+        let writer = before(Instant::now() + self.deadline, self.writer.lock()).await?;
+        Ok(block_in_place(|| {
+            writer.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, i64>(0))
+        })? == 0)
+    }
+
     /// Changes with each commit of this process. Those of a command go unnoticed, so a watcher also has to look.
     pub fn commits(&self) -> watch::Receiver<()> {
         self.commits.subscribe()
@@ -114,6 +122,7 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     connection.execute_batch(
         "PRAGMA synchronous = FULL;
          PRAGMA foreign_keys = ON;
+         PRAGMA secure_delete = ON;
          PRAGMA temp_store = MEMORY;
          PRAGMA cache_size = -8192;
          PRAGMA journal_size_limit = 67108864;",

@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
+use crate::desk::uploads;
 use crate::platform::Platform;
 use crate::platform::jobs::{Job, Lane};
 
@@ -16,7 +17,8 @@ const EXPIRING_TABLES: &[&str] = &[
     "signing_keys",
     "search_previews",
     "tasks",
-    "uploads",
+    "member_links",
+    "notifications",
     "mail_acknowledgements",
     "webhook_deliveries",
 ];
@@ -30,10 +32,12 @@ impl Job for Sweep {
     const LANE: Lane = Lane::Upkeep;
 
     async fn run(self, platform: &Platform) -> anyhow::Result<()> {
+        platform.presence.drop_lapsed(platform.clock.now());
         for table in EXPIRING_TABLES {
             let sql = format!("DELETE FROM {table} WHERE expires_at <= ?");
             platform.store.write(|tx| tx.execute(&sql, [tx.now])).await?;
         }
+        platform.store.write(uploads::discard_expired).await?;
         Ok(platform.store.write(|tx| self.schedule(tx, tx.now + INTERVAL)).await?)
     }
 }

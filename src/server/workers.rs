@@ -9,9 +9,13 @@ use tokio_util::sync::CancellationToken;
 use super::upkeep::Sweep;
 use crate::channels::mail::fetching::Fetchers;
 use crate::channels::mail::receipts::retry::Retry;
+use crate::desk::conversations::scheduled::OneScheduled;
 use crate::desk::conversations::snooze::Wake;
 use crate::desk::deliveries::Deliver;
+use crate::desk::metrics::retally::Retally;
+use crate::desk::notices::Notice;
 use crate::desk::search::indexing;
+use crate::desk::shredding::Shred;
 use crate::desk::webhooks::{fan_out, send};
 use crate::platform::Platform;
 use crate::platform::jobs::{Job, Lane, Runner};
@@ -23,7 +27,16 @@ const INDEXING_PAUSE: Duration = Duration::from_secs(1);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
 
 pub fn job_runner() -> Runner {
-    Runner::default().with::<Wake>().with::<Sweep>().with::<send::Attempt>().with::<Deliver>().with::<Retry>()
+    Runner::default()
+        .with::<Wake>()
+        .with::<Sweep>()
+        .with::<send::Attempt>()
+        .with::<Deliver>()
+        .with::<Retry>()
+        .with::<Notice>()
+        .with::<OneScheduled>()
+        .with::<Retally>()
+        .with::<Shred>()
 }
 
 pub async fn run(platform: &Arc<Platform>, stop: &CancellationToken) {

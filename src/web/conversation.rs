@@ -1,30 +1,36 @@
-//! One conversation: showing it, changing it and writing in it.
+//! The page of one conversation.
 
+pub mod actions;
 pub mod composer;
 mod thread;
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
 use askama::Template;
-use axum::extract::Path;
-use axum::response::{IntoResponse, Redirect};
+use axum::RequestPartsExt;
+use axum::extract::{FromRequestParts, Path};
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
-use serde_json::json;
 
 use self::composer::Composer;
 use self::thread::{Entry, Thread};
 use super::frame::Frame;
-use super::inbox::{List, Selection, View};
-use super::page::{Form, Page, Query, render_refusing};
+use super::inbox::Listing;
+use super::inbox::list::List;
+use super::page::{Page, Query, render_refusing};
 use super::session::SignedIn;
-use super::{Site, State, display};
+use super::{Site, display};
 use crate::access::Actor;
-use crate::desk::conversations::priority::Priority;
+use crate::desk::attachments::Preview;
 use crate::desk::conversations::status::Status;
+use crate::desk::conversations::{assign, merge};
 use crate::desk::deliveries::DeliveryStatus;
 use crate::desk::messages::{Automatic, Caution, MessageKind};
+use crate::desk::personal::reading;
 use crate::platform::error::{Error, Failure};
 use crate::platform::id::{ConversationId, MessageId};
+use crate::platform::markdown;
 use crate::platform::store::Tx;
 
 #[derive(Template)]
@@ -34,102 +40,87 @@ struct ConversationPage<'a> {
     list: List,
     thread: Thread,
     composer: Composer,
+    /// This page's address.
+    here: String,
     error: Option<&'a Error>,
 }
 
-#[derive(Deserialize)]
-pub struct Older {
+#[derive(Default, Deserialize)]
+pub struct Focus {
     before: Option<MessageId>,
     forward: Option<MessageId>,
 }
 
-/// One control's change. The dispatcher checks the values.
-#[derive(Deserialize)]
-pub struct Change {
-    status: Option<String>,
-    snooze_until: Option<String>,
-    priority: Option<String>,
-    assignee: Option<String>,
-    add_tag: Option<String>,
-    remove_tag: Option<String>,
-}
-
 /// Where a person is, and so where a form sends them back to.
-struct Place<'a> {
-    site: &'a Site,
+pub struct Place {
+    site: Arc<Site>,
     actor: Actor,
     id: ConversationId,
-    selection: Selection,
+    listing: Listing,
 }
 
-pub async fn show(
-    site: State,
-    SignedIn { actor, .. }: SignedIn,
-    Path(id): Path<ConversationId>,
-    Query(selection): Query<Selection>,
-    Query(older): Query<Older>,
-) -> Page {
-    Place { site: &site, actor, id, selection }
-        .render(older.before, Composer::forwarding(older.forward), None)
-        .await
-}
+impl FromRequestParts<Arc<Site>> for Place {
+    type Rejection = Response;
 
-pub async fn update(
-    site: State,
-    SignedIn { actor, .. }: SignedIn,
-    Path(id): Path<ConversationId>,
-    Query(selection): Query<Selection>,
-    Form(change): Form<Change>,
-) -> Page {
-    let mut input = json!({
-        "conversation_id": id,
-        "status": change.status,
-        "snooze_until": change.snooze_until,
-        "priority": change.priority,
-        "add_tags": change.add_tag.as_slice(),
-        "remove_tags": change.remove_tag.as_slice(),
-    });
-    if let Some(assignee) = change.assignee {
-        input["assignee"] = assignee.into();
+    async fn from_request_parts(parts: &mut Parts, site: &Arc<Site>) -> Result<Self, Response> {
+        let (SignedIn { actor, .. }, Path(id), listing) = parts.extract_with_state(site).await?;
+        Ok(Self { site: site.clone(), actor, id, listing })
     }
-    let outcome = site.call(&actor, "update_conversation", input).await;
-    Place { site: &site, actor, id, selection }.after(outcome.err(), Composer::default()).await
 }
 
-/// A form whose fields are an operation's inputs.
-pub async fn act(
-    site: State,
-    SignedIn { actor, .. }: SignedIn,
-    Path((id, operation)): Path<(ConversationId, String)>,
-    Query(selection): Query<Selection>,
-    Form(input): Form<HashMap<String, String>>,
-) -> Page {
-    let outcome = site.call(&actor, &operation, json!(input)).await;
-    Place { site: &site, actor, id, selection }.after(outcome.err(), Composer::default()).await
-}
-
-impl Place<'_> {
-    /// A refused change shows the page again with the reason, and with whatever was being written.
-    async fn after(self, failure: Option<Failure>, composer: Composer) -> Page {
-        match failure {
-            Some(failure) => self.render(None, composer, Some(&failure.error)).await,
-            None => Ok(Redirect::to(&format!("/conversations/{}{}", self.id, self.selection.query()))
-                .into_response()),
+pub async fn show(place: Place, Query(focus): Query<Focus>) -> Page {
+    match place.render(focus, None, None).await {
+        Err(failure) => {
+            let merged_into =
+                place.site.platform.store.read(|tx| merge::destination(tx, &place.actor, place.id)).await?;
+            merged_into.map(|id| place.go_to(id)).ok_or(failure)
         }
+        page => page,
+    }
+}
+
+impl Place {
+    fn address_of(&self, id: ConversationId) -> String {
+        format!("/conversations/{id}{}", self.listing.query())
     }
 
-    async fn render(self, before: Option<MessageId>, composer: Composer, error: Option<&Error>) -> Page {
-        let Self { site, actor, id, selection } = self;
+    fn go_to(&self, id: ConversationId) -> Response {
+        Redirect::to(&self.address_of(id)).into_response()
+    }
+
+    /// With a `refused` message, the page has the reason and keeps what was written.
+    async fn render(
+        &self,
+        focus: Focus,
+        refused: Option<Composer>,
+        error: Option<&Error>,
+    ) -> Result<Response, Failure> {
+        let (Self { site, actor, id, listing }, store) = (self, &self.site.platform.store);
         let read = |tx: &Tx| {
-            let thread = Thread::read(tx, &actor, id, before)?;
+            let thread = Thread::read(tx, &site.platform, actor, *id, focus.before)?;
+            let composer = refused.map_or_else(|| Composer::stored(tx, actor, *id, focus.forward), Ok)?;
             Ok(ConversationPage {
-                frame: Frame::read(tx, &actor, Some(selection.view))?,
-                list: List::read(tx, &actor, selection, Some(id))?,
-                composer: composer.prepared(tx, &actor, &thread)?,
+                frame: Frame::around(tx, actor, listing.selection)?,
+                list: List::read(tx, &site.platform, actor, *listing, Some(*id))?,
+                composer: composer.prepared(tx, actor, &thread)?,
+                here: self.address_of(*id),
                 thread,
                 error,
             })
         };
-        render_refusing(&site.platform.store.read(read).await?, error)
+        let mut page = store.read(read).await?;
+        if let Some(until) = page.thread.newly_read_until {
+            let mark = |tx: &Tx| {
+                reading::mark_read(tx, actor.member()?, *id, until)
+                    .and_then(|()| page.frame.recount_notifications(tx))
+            };
+            // Reading must work even while nothing can be written.
+            store
+                .write(mark)
+                .await
+                .inspect_err(|error| tracing::warn!("cannot mark as read: {error:?}"))
+                .ok();
+        }
+        render_refusing(&page, error)
     }
 }

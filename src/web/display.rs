@@ -1,11 +1,16 @@
 //! How times, names and sizes read on a page.
 
 use jiff::tz::TimeZone;
+use serde_json::Value;
 
 use crate::access::permissions::Scope;
-use crate::desk::channels::ChannelKind;
+use crate::desk::channels::{Channel, ChannelKind};
 use crate::desk::contacts::Contact;
+use crate::desk::contacts::profile::Details;
+use crate::desk::conversations::selection::View;
 use crate::desk::messages::Caution;
+use crate::desk::metrics::period::NamedPeriod;
+use crate::desk::notifications::Kind;
 use crate::platform::clock::Time;
 
 /// Words for times, as seen from now in the workspace's time zone.
@@ -116,9 +121,60 @@ pub fn size(bytes: &i64) -> String {
     }
 }
 
-pub fn capitalized(word: &str) -> String {
-    let mut letters = word.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+pub fn view(view: &View) -> &'static str {
+    match view {
+        View::Mine => "Mine",
+        View::Open => "Open",
+        View::Unassigned => "Unassigned",
+        View::Failed => "Failed to send",
+        View::Pending => "Pending",
+        View::Snoozed => "Snoozed",
+        View::Resolved => "Resolved",
+        View::All => "All",
+        View::Spam => "Spam",
+    }
+}
+
+pub fn channel_name(it: &Channel) -> &str {
+    it.address.as_deref().unwrap_or(channel(&it.kind))
+}
+
+pub fn profile_name(details: &Details) -> &str {
+    [&details.name, &details.email, &details.phone_number]
+        .into_iter()
+        .find_map(Option::as_deref)
+        .unwrap_or("Unnamed contact")
+}
+
+pub fn attribute(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..60.0 => format!("{seconds:.0} s"),
+        ..3_600.0 => format!("{:.0} min", seconds / 60.0),
+        ..172_800.0 => format!("{:.1} h", seconds / 3_600.0),
+        _ => format!("{:.1} d", seconds / 86_400.0),
+    }
+}
+
+pub fn period(period: &NamedPeriod) -> String {
+    let words = period.as_str().replace('_', " ");
+    words[..1].to_uppercase() + &words[1..]
+}
+
+pub fn occasion(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Assigned => "A conversation is assigned to me",
+        Kind::Mentioned => "I am mentioned in a note",
+        Kind::Replied => "Someone writes in my conversation",
+        Kind::Unsent => "A message of mine does not arrive",
+    }
+}
+
+pub fn timezones() -> impl Iterator<Item = String> {
+    jiff::tz::db().available().map(|name| name.to_string()).filter(|name| name.contains('/') || name == "UTC")
 }
 
 pub fn caution(caution: &Caution) -> &'static str {

@@ -1,32 +1,69 @@
 //! Files from customers. Only kinds that can hold no script are shown; the rest are downloads.
 
+use axum::body::Body;
 use axum::extract::Path;
-use axum::http::header;
-use axum::response::IntoResponse;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use tokio_util::io::ReaderStream;
 
 use super::page::Page;
 use super::session::SignedIn;
 use super::{Site, State};
 use crate::channels::mail::receipts;
-use crate::desk::{attachments, messages};
+use crate::desk::attachments::{self, Preview};
+use crate::desk::messages;
 use crate::platform::error::Error;
-use crate::platform::id::{AttachmentId, FileId, MessageId, ReceiptId};
+use crate::platform::id::{AttachmentId, ContactId, FileId, MessageId, ReceiptId};
+use crate::transfer::{erasure, person};
 
 pub async fn attachment(site: State, session: SignedIn, Path(id): Path<AttachmentId>) -> Page {
     let attachment = site.platform.store.read(|tx| attachments::find(tx, &session.actor, id)).await?;
     download(&site, attachment.file, &attachment.text.filename).await
 }
 
-pub async fn viewed(site: State, session: SignedIn, Path(id): Path<AttachmentId>) -> Page {
+pub async fn viewed(
+    site: State,
+    session: SignedIn,
+    Path(id): Path<AttachmentId>,
+    request: HeaderMap,
+) -> Page {
     let attachment = site.platform.store.read(|tx| attachments::find(tx, &session.actor, id)).await?;
-    let mut response = download(&site, attachment.file, &attachment.text.filename).await?;
-    if attachment.is_image() {
-        let headers = response.headers_mut();
-        headers.remove(header::CONTENT_DISPOSITION);
-        headers.insert(header::CONTENT_TYPE, attachment.content_type.parse().map_err(Error::internal)?);
-    }
-    Ok(response)
+    let Some(preview) = attachment.preview() else {
+        return download(&site, attachment.file, &attachment.text.filename).await;
+    };
+    let content = site.platform.files.read(&site.platform.store, attachment.file).await?;
+    // A browser shows a PDF in a viewer with an origin of its own, and will not start that in a sandbox.
+    let policy = format!(
+        "default-src 'none'; frame-ancestors 'self'{}",
+        if preview == Preview::Pdf { "" } else { "; sandbox" }
+    );
+    let headers = [
+        (header::CONTENT_TYPE, &*attachment.content_type),
+        (header::CONTENT_SECURITY_POLICY, &policy),
+        (header::X_FRAME_OPTIONS, "SAMEORIGIN"),
+        (header::ACCEPT_RANGES, "bytes"),
+    ];
+    // Safari plays sound only from a server that answers ranges.
+    let Some((first, last)) = range(&request, content.len()) else {
+        return Ok((headers, content).into_response());
+    };
+    let place = [(header::CONTENT_RANGE, format!("bytes {first}-{last}/{}", content.len()))];
+    Ok((StatusCode::PARTIAL_CONTENT, headers, place, content[first..=last].to_vec()).into_response())
+}
+
+/// Any other kind of range is answered with the whole file, as RFC 9110 section 14.2 allows.
+fn range(request: &HeaderMap, size: usize) -> Option<(usize, usize)> {
+    let (first, last) = request.get(header::RANGE)?.to_str().ok()?.strip_prefix("bytes=")?.split_once('-')?;
+    let (first, last) = (first.parse().ok()?, if last.is_empty() { usize::MAX } else { last.parse().ok()? });
+    Some((first, last.min(size.checked_sub(1)?))).filter(|(first, last)| first <= last)
+}
+
+pub async fn person(site: State, SignedIn { actor, .. }: SignedIn, Path(id): Path<ContactId>) -> Page {
+    // Whoever may erase a person may export them.
+    erasure::erase_contact().permit(&actor)?;
+    let file = tokio::fs::File::from_std(person::export(&site.platform, &actor, id).await?);
+    Ok(as_download(&format!("contact-{}.zip", id.0), Body::from_stream(ReaderStream::new(file))))
 }
 
 /// The link is its own permission.
@@ -49,7 +86,10 @@ pub async fn received_mail(site: State, session: SignedIn, Path(id): Path<Receip
 }
 
 async fn download(site: &Site, file: FileId, filename: &str) -> Page {
-    let content = site.platform.files.read(&site.platform.store, file).await?;
+    Ok(as_download(filename, site.platform.files.read(&site.platform.store, file).await?.into()))
+}
+
+fn as_download(filename: &str, content: Body) -> Response {
     let disposition =
         format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(filename, NON_ALPHANUMERIC));
     let headers = [
@@ -57,5 +97,5 @@ async fn download(site: &Site, file: FileId, filename: &str) -> Page {
         (header::CONTENT_DISPOSITION, &disposition),
         (header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),
     ];
-    Ok((headers, content).into_response())
+    (headers, content).into_response()
 }

@@ -1,54 +1,107 @@
 //! The navigation around every signed-in page.
 
 use super::display::Times;
-use super::inbox::View;
+use super::inbox::Listing;
 use crate::access::Actor;
 use crate::access::members::{self, Member};
 use crate::access::permissions::{Role, Scope};
 use crate::channels::mail::receipts;
 use crate::desk::channels::health::{self, Problem};
+use crate::desk::channels::{self, Channel};
 use crate::desk::conversations::counts::Counts;
-use crate::platform::clock::days;
+use crate::desk::conversations::selection::{Selection, View};
+use crate::desk::conversations::undo::{self, Offer};
+use crate::desk::notifications;
+use crate::desk::personal::views::{self, SavedView};
+use crate::platform::clock::{Time, days};
 use crate::platform::error::Result;
+use crate::platform::events::Cursor;
 use crate::platform::store::Tx;
 
+pub const SETTINGS: &str = "/settings";
 /// How long the navigation points out a mail that could not be read.
-const UNREADABLE_MAIL_NOTICE_DAYS: i64 = 7;
+const FAILED_MAIL_NOTICE_DAYS: i64 = 7;
+/// A saved view is counted afresh on each page, so it is counted no further than this.
+const MOST_COUNTED: i64 = 100;
 
 pub struct Frame {
     pub workspace: String,
     pub member: Member,
     pub other_workspaces: Vec<(Member, String)>,
-    /// The inbox view on show; none on the other pages.
-    pub view: Option<View>,
-    pub has_unreadable_mail: bool,
+    /// The address of the navigation's current item.
+    pub at: String,
+    pub saved_views: Vec<Item>,
+    pub unread_notifications: i64,
+    pub has_failed_mail: bool,
+    pub channels: Vec<Channel>,
     pub problems: Vec<Problem>,
+    pub undo: Option<Offer>,
     pub can_write: bool,
     pub times: Times,
+    /// How much of the event log the page reflects.
+    pub cursor: Cursor,
     counts: Counts,
 }
 
+pub struct Item {
+    pub view: SavedView,
+    pub address: String,
+    pub count: String,
+}
+
 impl Frame {
-    pub fn read(tx: &Tx, actor: &Actor, view: Option<View>) -> Result<Self> {
+    pub fn read(tx: &Tx, actor: &Actor, at: &str) -> Result<Self> {
         let member = actor.member()?.clone();
         let mut other_workspaces = members::places(tx, &member)?;
         other_workspaces.retain(|(other, _)| other.id != member.id);
-        let since = tx.now - days(UNREADABLE_MAIL_NOTICE_DAYS);
+        let saved_views = views::list(tx, &member)?.into_iter().map(|view| Item::of(tx, actor, view));
         Ok(Self {
             workspace: actor.workspace.name.clone(),
             other_workspaces,
-            has_unreadable_mail: receipts::list::has_failure_since(tx, actor, since)?,
+            at: at.to_owned(),
+            saved_views: saved_views.collect::<Result<_>>()?,
+            unread_notifications: notifications::unread_count(tx, member.id)?,
+            has_failed_mail: receipts::list::has_failure_since(
+                tx,
+                actor,
+                tx.now - days(FAILED_MAIL_NOTICE_DAYS),
+            )?,
+            channels: channels::all(tx, actor)?,
             problems: health::problems(tx, actor)?,
+            undo: undo::offer(tx, actor)?,
             can_write: actor.may(Scope::ConversationsWrite),
-            times: Times { now: tx.now, zone: actor.workspace.zone() },
+            times: Times { now: tx.now, zone: actor.zone() },
+            cursor: Cursor::at_end(tx)?,
             counts: Counts::read(tx, actor)?,
             member,
-            view,
         })
+    }
+
+    /// At the saved view with this selection, or else at the view that it narrows.
+    pub fn around(tx: &Tx, actor: &Actor, selection: Selection) -> Result<Self> {
+        let mut frame = Self::read(tx, actor, &Listing::of(Selection::of(selection.view)).address())?;
+        if let Some(saved) = frame.saved_views.iter().find(|item| item.view.selection == selection) {
+            frame.at = saved.address.clone();
+        }
+        Ok(frame)
+    }
+
+    pub fn saved_view(&self) -> Option<&SavedView> {
+        self.saved_views.iter().find(|item| item.address == self.at).map(|item| &item.view)
+    }
+
+    pub fn recount_notifications(&mut self, tx: &Tx) -> Result<()> {
+        notifications::unread_count(tx, self.member.id).map(|count| self.unread_notifications = count)
     }
 
     pub fn is_owner(&self) -> bool {
         self.member.role == Role::Owner
+    }
+
+    /// The built-in views with their addresses. Failed to send shows only when it matters.
+    pub fn views(&self) -> impl Iterator<Item = (View, String)> {
+        let all = View::ALL.iter().map(|view| (*view, Listing::of(Selection::of(*view)).address()));
+        all.filter(|(view, address)| *view != View::Failed || self.count(view) > 0 || *address == self.at)
     }
 
     pub fn count(&self, view: &View) -> i64 {
@@ -56,5 +109,34 @@ impl Frame {
             return self.counts.failed_to_send;
         }
         self.counts.total(|status, assignee| view.holds(status, assignee, self.member.id))
+    }
+
+    pub fn shown_count(&self, view: &View) -> String {
+        if view.is_counted() { self.count(view).to_string() } else { String::new() }
+    }
+
+    pub fn is_desk_empty(&self) -> bool {
+        self.count(&View::All) == 0
+    }
+
+    pub fn has_mailbox(&self) -> bool {
+        self.channels.iter().any(|channel| channel.is_connected)
+    }
+
+    pub fn last_received_at(&self) -> Option<Time> {
+        self.channels.iter().filter_map(|channel| channel.last_received_at).max()
+    }
+}
+
+impl Item {
+    fn of(tx: &Tx, actor: &Actor, view: SavedView) -> Result<Self> {
+        let selection = view.selection;
+        let count =
+            match if selection.view.is_counted() { selection.count(tx, actor, MOST_COUNTED)? } else { 0 } {
+                0 => String::new(),
+                MOST_COUNTED => format!("{}+", MOST_COUNTED - 1),
+                count => count.to_string(),
+            };
+        Ok(Self { address: Listing::of(selection).address(), count, view })
     }
 }

@@ -3,9 +3,11 @@
 use std::sync::LazyLock;
 
 use askama::Template;
+use axum::Extension;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use regex::Regex;
 use serde::de::DeserializeOwned;
@@ -61,8 +63,28 @@ struct ErrorPage<'a> {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        render_refusing(&ErrorPage { failure: &self }, Some(&self.error))
-            .unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+        let page = render_refusing(&ErrorPage { failure: &self }, Some(&self.error));
+        let toast = Extension(Toast { text: self.error.to_string() });
+        (toast, page.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())).into_response()
+    }
+}
+
+#[derive(Clone, Template)]
+#[template(source = "{{ text }}", ext = "html")]
+struct Toast {
+    text: String,
+}
+
+/// A change that a script posts is refused in a few words, and the page stays as it is.
+pub async fn refuse_in_a_toast(request: Request, next: Next) -> Response {
+    let is_from_script = request.method() == Method::POST && request.headers().contains_key("hx-request");
+    let response = next.run(request).await;
+    match response.extensions().get::<Toast>().filter(|_| is_from_script) {
+        Some(toast) => {
+            (response.status(), [("hx-retarget", "#problem"), ("hx-reswap", "innerHTML")], render(toast))
+                .into_response()
+        }
+        None => response,
     }
 }
 
@@ -107,4 +129,14 @@ pub fn addresses(typed: &str) -> Vec<String> {
         Regex::new(r#"(?:"[^"]*"|[^<>@"])*<[^<>]*>|[^\s,;]+"#).expect("the pattern is valid")
     });
     ENTRY.find_iter(typed).map(|entry| entry.as_str().trim_matches([' ', ',', ';']).to_owned()).collect()
+}
+
+/// Browsers read `//host` and `/\host` as another site, even with a tab between the slashes.
+pub fn local_path(next: Option<&str>) -> &str {
+    let is_local = |path: &&str| {
+        path.starts_with('/')
+            && !matches!(path.as_bytes().get(1), Some(b'/' | b'\\'))
+            && path.bytes().all(|byte| byte.is_ascii_graphic())
+    };
+    next.filter(is_local).unwrap_or("/inbox")
 }

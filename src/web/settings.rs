@@ -1,9 +1,14 @@
 //! The settings pages.
 
 pub mod apps;
+pub mod audit;
 pub mod channels;
 pub mod mailbox;
+pub mod members;
+pub mod profile;
 pub mod provider_sign_in;
 pub mod receipts;
+pub mod tags;
 pub mod tokens;
 pub mod webhooks;
+pub mod workspace;

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::page::{Form, Page, render, render_refusing};
 use super::session::redirect_with;
 use super::{Site, State};
+use crate::access::sessions::Client;
 use crate::access::{passwords, sessions};
 use crate::desk::workspaces::{self, NewWorkspace};
 use crate::platform::error::{Code, Error, Failure, Result};
@@ -36,9 +37,9 @@ pub async fn form(site: State, Path(token): Path<Secret>) -> Page {
     render(&SetupPage { form: &Setup::default(), error: None })
 }
 
-pub async fn create(site: State, Path(token): Path<Secret>, Form(form): Form<Setup>) -> Page {
+pub async fn create(site: State, client: Client, Path(token): Path<Secret>, Form(form): Form<Setup>) -> Page {
     site.platform.store.read(|tx| admit(&site, tx, &token)).await?;
-    match create_and_sign_in(&site, &token, &form).await {
+    match create_and_sign_in(&site, &token, &form, &client).await {
         Ok(session) => Ok(redirect_with(&site, Some(&session), "/inbox")),
         Err(error) => {
             let error = Some(&Failure::from(error).error);
@@ -47,7 +48,7 @@ pub async fn create(site: State, Path(token): Path<Secret>, Form(form): Form<Set
     }
 }
 
-async fn create_and_sign_in(site: &Site, token: &Secret, form: &Setup) -> Result<Secret> {
+async fn create_and_sign_in(site: &Site, token: &Secret, form: &Setup, client: &Client) -> Result<Secret> {
     let new = NewWorkspace {
         name: &form.workspace,
         timezone: form
@@ -60,8 +61,9 @@ async fn create_and_sign_in(site: &Site, token: &Secret, form: &Setup) -> Result
         owner_password: &passwords::hash(form.password.as_ref().unwrap_or(&"".into())).await?,
     };
     // Checked again under the write lock, so that of two submissions only one wins.
-    let create =
-        |tx: &Tx| admit(site, tx, token).and_then(|()| sessions::start(tx, workspaces::create(tx, &new)?.id));
+    let create = |tx: &Tx| {
+        admit(site, tx, token).and_then(|()| sessions::start(tx, workspaces::create(tx, &new)?, client))
+    };
     site.platform.store.write(create).await
 }
 

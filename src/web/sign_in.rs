@@ -5,10 +5,10 @@ use axum::response::{IntoResponse, Redirect};
 use serde::Deserialize;
 
 use super::State;
-use super::client_address::ClientAddress;
-use super::page::{Form, Page, Query, may_lead_elsewhere, render, render_refusing};
+use super::page::{Form, Page, Query, local_path, may_lead_elsewhere, render, render_refusing};
 use super::session::{SignedIn, redirect_with};
-use crate::access::{sessions, workspaces};
+use crate::access::sessions::{self, Client};
+use crate::access::workspaces;
 use crate::platform::error::{Error, Failure};
 use crate::platform::id::MemberId;
 use crate::platform::secret::Secret;
@@ -52,12 +52,12 @@ pub async fn form(site: State, Query(destination): Query<Destination>) -> Page {
 
 pub async fn submit(
     site: State,
-    ClientAddress(from): ClientAddress,
+    client: Client,
     Query(destination): Query<Destination>,
     Form(attempt): Form<Attempt>,
 ) -> Page {
     let next = local_path(attempt.next.as_deref().or(destination.next.as_deref()));
-    match sessions::sign_in(&site.platform.store, &attempt.email, &attempt.password, from).await {
+    match sessions::sign_in(&site.platform.store, &attempt.email, &attempt.password, &client).await {
         Ok(token) => Ok(redirect_with(&site, Some(&token), next)),
         Err(error) => {
             let error = Some(&Failure::from(error).error);
@@ -78,14 +78,4 @@ pub async fn switch_workspace(site: State, session: SignedIn, Form(switch): Form
         .write(|tx| sessions::switch(tx, &session.actor, &session.token, switch.member_id))
         .await?;
     Ok(Redirect::to("/inbox").into_response())
-}
-
-/// Browsers read `//host` and `/\host` as another site, even with a tab between the slashes.
-fn local_path(next: Option<&str>) -> &str {
-    let is_local = |path: &&str| {
-        path.starts_with('/')
-            && !matches!(path.as_bytes().get(1), Some(b'/' | b'\\'))
-            && path.bytes().all(|byte| byte.is_ascii_graphic())
-    };
-    next.filter(is_local).unwrap_or("/inbox")
 }

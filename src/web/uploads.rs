@@ -15,16 +15,28 @@ use crate::desk::uploads::{self, MAX_FILES};
 use crate::operation::permission::require_scope;
 use crate::platform::error::{Error, Failure};
 
-/// Each file is kept as an upload, and stands in the form as one more of `upload_ids`.
-pub async fn form<T: DeserializeOwned>(site: &Site, actor: &Actor, request: Request) -> Result<T, Failure> {
+/// Reads it as two types. Each file is kept as an upload, and stands in the form as one more of `upload_ids`.
+pub async fn form<A: DeserializeOwned, B: DeserializeOwned>(
+    site: &Site,
+    actor: &Actor,
+    request: Request,
+) -> Result<(A, B), Failure> {
     require_scope(actor, Scope::ConversationsWrite)?;
-    if !request
+    let has_parts = request
         .headers()
         .get(header::CONTENT_TYPE)
-        .is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/"))
-    {
-        return Form::from_request(request, &()).await.map(|Form(form)| form);
-    }
+        .is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/"));
+    let fields = if has_parts {
+        keep_files(site, actor, request).await?
+    } else {
+        Form::from_request(request, &()).await?.0
+    };
+    let encoded = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+    let read = || Ok((serde_html_form::from_str(&encoded)?, serde_html_form::from_str(&encoded)?));
+    read().map_err(|error: serde_html_form::de::Error| unreadable("form", &error.to_string()))
+}
+
+async fn keep_files(site: &Site, actor: &Actor, request: Request) -> Result<Vec<(String, String)>, Failure> {
     let mut parts = Multipart::from_request(request, &())
         .await
         .map_err(|rejection| unreadable("form", &rejection.body_text()))?;
@@ -54,8 +66,7 @@ pub async fn form<T: DeserializeOwned>(site: &Site, actor: &Actor, request: Requ
             }
         }
     }
-    let encoded = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-    serde_html_form::from_str(&encoded).map_err(|error| unreadable("form", &error.to_string()))
+    Ok(fields)
 }
 
 fn refusal(error: MultipartError) -> Failure {

@@ -24,8 +24,8 @@ async fn results(
     Ok(vec![desk.try_as(actor, operation.name, input).await?, first])
 }
 
-async fn event_count(desk: &Desk) -> i64 {
-    desk.sql("SELECT count(*) FROM events").await
+async fn newest_event(desk: &Desk) -> i64 {
+    desk.sql("SELECT max(id) FROM events").await
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -50,12 +50,12 @@ async fn each_role_and_tier_can_call_just_what_it_is_shown_and_nothing_of_anothe
         for (label, actor) in &callers {
             let context = format!("{} as {label}", operation.name);
             let input = input_for(operation, &samples(&desk, actor).await);
-            let events_before = event_count(&desk).await;
+            let events_before = newest_event(&desk).await;
             let outcome = results(&desk, actor, operation, input).await;
             let is_listed = desk.dispatcher.tools_for(actor).any(|tool| tool.name == operation.name);
             assert_eq!(is_listed, outcome.is_ok() && operation.is_tool(), "{context}: {outcome:?}");
             if outcome.is_err() || operation.class == Class::Read {
-                assert_eq!(event_count(&desk).await, events_before, "{context} changed something");
+                assert_eq!(newest_event(&desk).await, events_before, "{context} changed something");
             }
             match outcome {
                 Ok(_) => {
@@ -86,7 +86,7 @@ async fn assert_foreign_ids_are_unknown(desk: &Desk, actor: &Actor, operation: &
         let sample = foreign.get(name).unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name));
         let Some(absent) = never_existed(sample) else { continue };
         let (own, mut outcomes) = (samples(desk, actor).await, Vec::new());
-        let events_before = event_count(desk).await;
+        let events_before = newest_event(desk).await;
         for id in [sample, &absent] {
             let mut input = input_for(operation, &own);
             input[name] = id.clone();

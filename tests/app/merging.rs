@@ -87,3 +87,53 @@ async fn a_merge_keeps_the_older_start_the_longer_wait_the_sooner_wake_and_both_
         );
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_new_problem_is_split_off_and_its_answers_follow_it() {
+    let (desk, first) = (Desk::start().await, Mail::from("jo@example.com"));
+    let old = desk.receive(first.clone()).await;
+    desk.call("reply_to_conversation", json!({"conversation_id": old, "content": "Delivered."})).await;
+    let second = Mail::from("jo@example.com").answering(&first).body("Now my invoice");
+    desk.receive(second.clone()).await;
+    let messages = each(&desk.read(&old).await["messages"], "/id");
+    assert_has(
+        &desk.refusal("split_conversation", json!({"message_id": messages[0]})).await,
+        "first message",
+    );
+
+    let split =
+        desk.call("split_conversation", json!({"message_id": messages[2], "subject": "Invoice"})).await;
+    let new = &split["conversation"]["id"];
+    assert_eq!(each(&desk.read(new).await["messages"], "/id"), json!([messages[2]]));
+    assert_eq!(
+        [&desk.state(&old).await, &split["conversation"]].map(|it| it["waiting_since"].is_string()),
+        [false, true]
+    );
+    assert_eq!(&desk.receive(Mail::from("jo@example.com").answering(&second)).await, new);
+    let found = desk.call("search_conversations", json!({"query": "my invoice"})).await;
+    assert_eq!(each(&found["conversations"], "/id"), json!([new]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn merged_contacts_keep_all_of_both_and_each_reply_goes_where_it_went() {
+    let (desk, relay) = Desk::with_relay(json!({})).await;
+    let (home, work) = (
+        desk.receive(Mail::from("Jo <jo@example.com>")).await,
+        desk.receive(Mail::from("jo@work.example")).await,
+    );
+    let (kept, gone) =
+        (desk.read(&home).await["contact"]["id"].take(), desk.read(&work).await["contact"]["id"].take());
+    desk.call("update_contact", json!({"contact_id": gone, "name": "J.", "organization": "Acme"})).await;
+    desk.call("add_contact_note", json!({"contact_id": gone, "content": "Prefers mornings"})).await;
+    let merged = desk.call("merge_contacts", json!({"contact_id": gone, "into_contact_id": kept})).await;
+    let details = &merged["contact"][UNTRUSTED];
+    assert_eq!(
+        [&details["name"], &details["email"], &details["organization"]],
+        ["Jo", "jo@example.com", "Acme"]
+    );
+    assert_has(desk.call("get_contact", json!({"contact_id": kept})).await, "Prefers mornings");
+    assert_eq!(desk.refusal("get_contact", json!({"contact_id": gone})).await["code"], "not_found");
+    assert_eq!(desk.read(&desk.receive(Mail::from("jo@work.example")).await).await["contact"]["id"], kept);
+    desk.call("reply_to_conversation", json!({"conversation_id": work, "content": "Hello"})).await;
+    assert_eq!(relay.last().envelope, ["jo@work.example"]);
+}

@@ -218,9 +218,10 @@ async fn after_any_run_of_changes_the_tallies_equal_a_recount() {
             .unwrap()
             .clone();
     let agent = desk.actor_of(&desk.agent("send").await).await;
+    desk.call("update_conversation", json!({"conversation_id": ids[0], "add_tags": ["a", "b"]})).await;
     for _ in 0..250 {
         let (action, one, other) =
-            (0..12_usize, 0..ids.len(), 0..ids.len()).new_tree(&mut runner).unwrap().current();
+            (0..17_usize, 0..ids.len(), 0..ids.len()).new_tree(&mut runner).unwrap().current();
         let id = &ids[one];
         desk.platform.clock.advance(SignedDuration::from_hours(5));
         match action {
@@ -232,9 +233,17 @@ async fn after_any_run_of_changes_the_tallies_equal_a_recount() {
                 desk.call("merge_conversations", json!({"conversation_id": id, "into_conversation_id": ids[other]})).await;
                 ids.remove(one);
             }
+            10 | 11 => drop(desk.call("update_conversation", json!({"conversation_id": id, (["add_tags", "remove_tags"][action - 10]): [(["a", "b"][other % 2])]})).await),
+            12 => {
+                let last = desk.read(id).await["messages"].as_array().unwrap().last().unwrap()["id"].clone();
+                let split = desk.try_as(&desk.owner, "split_conversation", json!({"message_id": last})).await;
+                ids.extend(split.map(|mut split| split["conversation"]["id"].take()));
+            }
+            13 => drop(desk.call("update_workspace", json!({"timezone": (["Asia/Tokyo", "America/Lima"][other % 2])})).await),
             _ => ids.push(desk.conversation().await),
         }
     }
+    desk.erase(&desk.read(&ids[0]).await["contact"]["id"]).await;
     let assignee = "coalesce(assignee_id, 0)";
     for (tally, recount) in [
         (
@@ -255,7 +264,10 @@ async fn after_any_run_of_changes_the_tallies_equal_a_recount() {
                SELECT figure, day, channel_id FROM message_figures WHERE NOT is_spam
                UNION ALL SELECT 'hour ' || hour, day, channel_id FROM conversations WHERE status <> 'spam'
                UNION ALL SELECT status, resolved_day, channel_id FROM conversations WHERE status = 'resolved'
-               UNION ALL SELECT kind, day, 0 FROM contacts) GROUP BY 1, 2, 3"
+               UNION ALL SELECT 'tag ' || tag_id, day, c.channel_id FROM conversation_tags JOIN conversations c ON c.id = conversation_id WHERE c.status <> 'spam'
+               UNION ALL SELECT kind, day, 0 FROM contacts) GROUP BY 1, 2, 3
+             UNION ALL SELECT 'seconds to resolve', resolved_day, channel_id, sum((resolved_at - created_at) / 1000) AS seconds
+               FROM conversations WHERE status = 'resolved' GROUP BY 2, 3 HAVING seconds <> 0"
                 .to_owned(),
         ),
     ] {

@@ -1,10 +1,10 @@
+mod queue;
+mod reports;
+mod writing;
+
 use crate::support::*;
 
 const SCRIPT: &str = "</textarea></title>\"><script>alert(1)</script>";
-
-fn path(conversation: &Value) -> String {
-    format!("/conversations/{}", text(conversation))
-}
 
 #[tokio::test(flavor = "multi_thread")]
 async fn script_in_anything_that_anyone_wrote_stays_text() {
@@ -29,7 +29,7 @@ async fn script_in_anything_that_anyone_wrote_stays_text() {
     for page in [
         browser.get("/inbox").await,
         browser.get(&path(&id)).await,
-        browser.get("/settings").await,
+        browser.get("/settings/tokens").await,
         browser.get("/search?q=alert").await,
         refused,
     ] {
@@ -89,10 +89,10 @@ async fn each_view_holds_its_conversations_and_counts_them() {
         ("all", 5),
     ] {
         let page = browser.get(&format!("/inbox?view={view}")).await;
-        assert_eq!(page.body.matches("class=\"row\"").count(), count, "{view}");
+        assert_eq!(page.rows(), count, "{view}");
         assert_has(page.between("<h1", "</h1>"), &format!(">{count}<"));
     }
-    assert_eq!(browser.get("/inbox?view=all&priority=high").await.body.matches("class=\"row\"").count(), 1);
+    assert_eq!(browser.get("/inbox?view=all&priority=high").await.rows(), 1);
     assert_eq!(browser.get("/inbox?view=nonsense").await.status, 400);
 }
 
@@ -107,6 +107,7 @@ async fn a_reply_posted_twice_is_written_once_and_a_stale_one_is_stopped_with_it
     };
     let page = browser.get(&path(&id)).await;
     assert_eq!([send(&page, "Hello").await.status, send(&page, "Hello").await.status], [303, 303]);
+    desk.wait(UNDO_TIME).await;
 
     let page = browser.get(&path(&id)).await;
     desk.receive(Mail::from("jo@example.com").answering(&first).body("Never mind")).await;
@@ -114,6 +115,7 @@ async fn a_reply_posted_twice_is_written_once_and_a_stale_one_is_stopped_with_it
     assert_eq!((stopped.status, stopped.between("dir=\"auto\">\n", "</textarea>")), (409, "Long answer"));
     assert_has(&stopped.body, "Never mind");
     assert_eq!(send(&stopped, "Long answer").await.status, 303);
+    desk.wait(UNDO_TIME).await;
     assert_eq!(
         each(&desk.read(&id).await["messages"], "/content"),
         json!([null, "Hello", null, "Long answer"])
@@ -134,7 +136,7 @@ async fn a_viewer_is_offered_no_change_and_cannot_post_one() {
 async fn a_token_is_shown_once_with_lines_for_each_client_and_can_be_revoked() {
     let desk = Desk::start().await;
     let browser = desk.browser(OWNER).await;
-    let blank = browser.get("/settings").await;
+    let blank = browser.get("/settings/tokens").await;
     let form = [
         ("label", "Night shift"),
         ("tier", "draft"),

@@ -11,6 +11,7 @@ pub use app::{App, CALLBACK, Fields, json_of, register, shared_key};
 pub use browser::{Browser, Page};
 pub use desk::{Desk, OWNER, PASSWORD};
 pub use helpdesk::access::permissions::Role;
+pub use helpdesk::desk::conversations::scheduled::UNDO_TIME;
 pub use helpdesk::platform::clock::days;
 pub use jiff::SignedDuration;
 pub use mail::Mail;
@@ -27,6 +28,11 @@ pub fn each(list: &Value, pointer: &str) -> Value {
 
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("expected a string, got {value}"))
+}
+
+/// The address of a conversation's page.
+pub fn path(conversation: &Value) -> String {
+    format!("/conversations/{}", text(conversation))
 }
 
 #[track_caller]

@@ -106,3 +106,17 @@ async fn using_one_kind_of_tag_as_the_other_is_an_error_that_says_so() {
         json!(["spring"])
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_renamed_tag_stays_on_its_conversations_and_a_deleted_one_leaves_them() {
+    let desk = Desk::start().await;
+    let id = desk.conversation().await;
+    desk.call("update_conversation", json!({"conversation_id": id, "add_tags": ["billing", "bug"]})).await;
+    let tag = desk.state(&id).await["tags"][0]["id"].take();
+    assert_eq!(desk.refusal("update_tag", json!({"tag_id": tag, "name": "Bug"})).await["code"], "conflict");
+    desk.call("update_tag", json!({"tag_id": tag, "name": "accounts"})).await;
+    let found = desk.call("search_conversations", json!({"tags": ["accounts"]})).await;
+    assert_eq!(each(&found["conversations"], "/id"), json!([id]));
+    desk.call("delete_tag", json!({"tag_id": tag})).await;
+    assert_eq!(each(&desk.state(&id).await["tags"], "/name"), json!(["bug"]));
+}

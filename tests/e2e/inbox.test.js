@@ -26,7 +26,7 @@ test("the keyboard changes everything about a conversation without touching a ha
   };
   await page.keyboard.press("n");
   await page.keyboard.type("half a sentence");
-  await press("Escape p ArrowDown Enter", "Priority set to high by Sam");
+  await press("Escape p h i Enter", "Priority set to high by Sam");
   await press("a Enter", "Assigned to Sam");
   await press("t p e s t Enter", "Tag pest added");
   await press("t v i p Enter", "Tag vip added");
@@ -57,7 +57,7 @@ test("a conversation can be worked with scripts turned off", async (t) => {
   await page.getByRole("button", { name: "Urgent" }).click();
   await page.getByText("Priority set to urgent by Sam").waitFor();
   await page.locator("textarea").fill("Hello back");
-  await page.getByRole("button", { name: "Send" }).click();
+  await page.getByRole("button", { name: "Send", exact: true }).click();
   await page.locator(".reply", { hasText: "Hello back" }).waitFor();
 });
 
@@ -66,7 +66,9 @@ test("a reply outlives a session that ended while it was written", async (t) => 
   const address = page.url();
   await page.locator("textarea").fill("A long answer");
   await page.context().clearCookies();
-  await page.getByRole("button", { name: "Send" }).click();
+  await page.getByRole("button", { name: "Send", exact: true }).click();
+  await page.getByText("You are signed out").waitFor();
+  await page.reload();
   await signIn(page);
   await page.goto(address);
   assert.equal(await page.locator("textarea").inputValue(), "A long answer");

@@ -70,8 +70,8 @@ test("a mailbox is connected, a mail is answered, and the customer's answer join
   const { conversation_id } = await eventually("the mail arrives", () => receipts(desk)[0], 10);
   await page.goto(`${desk.url}/conversations/${conversation_id}`);
   await page.getByLabel("Message", { exact: true }).fill("It ships **today**.");
-  await page.getByLabel("Attach files").setInputFiles({ name: "label.txt", mimeType: "text/plain", buffer: Buffer.from("1Z999") });
-  await page.getByRole("button", { name: "Send" }).click();
+  await page.getByLabel("Attach").setInputFiles({ name: "label.txt", mimeType: "text/plain", buffer: Buffer.from("1Z999") });
+  await page.getByRole("button", { name: "Send", exact: true }).click();
   const reply = await eventually("the reply arrives", () => servers.mailsOf("maya@example.com")[0]);
   await page.locator(".delivery.sent").waitFor();
   assert.equal(header(reply, "Subject"), "Re: My order");
@@ -143,10 +143,13 @@ test("old mail is read as far back as asked and answered by nothing, and junk go
   connect(desk, address, { read_back_days: 7, acknowledgement: "Got it" });
   await eventually("the old mail is read", () => receipts(desk).length === 3);
   assert.equal(desk.call("list_conversations").conversations[0].created_at, recent.toISOString());
-  servers.put(address, from("ben", "moved-in"), { date: daysAgo(30) });
+  servers.put(address, from("ana", "moved-in"), { date: daysAgo(30) });
+  servers.put(address, from("ben", "new"));
   await eventually("new mail is acknowledged", () => servers.mailsOf("ben@example.com").length);
-  assert.deepEqual(["open", "resolved", "spam"].map((status) => subjects(desk, status)), [["moved-in", "recent"], ["answered"], ["junk"]]);
+  assert.deepEqual(["open", "resolved", "spam"].map((status) => subjects(desk, status)), [["moved-in", "new", "recent"], ["answered"], ["junk"]]);
   assert.deepEqual(servers.mailsOf("ana@example.com"), []);
+  servers.put(address, from("ana", "junk"));
+  await eventually("what is moved out of junk is rescued", () => subjects(desk, "open").includes("junk"));
 });
 
 test("a broken, a huge and an unfetchable mail each leave a receipt and hold up nothing", async (t) => {
@@ -166,6 +169,7 @@ test("a broken, a huge and an unfetchable mail each leave a receipt and hold up 
   desk.call("retry_mail", { receipt_id: failure("could not be fetched").id });
   await eventually("the retry fetches it", () => subjects(desk).length === 2);
   assert.deepEqual([subjects(desk), failure("could not be fetched")], [["good", "locked"], undefined]);
+  assert.deepEqual(receipts(desk, { outcome: "duplicate" }), []);
 });
 
 test("a server that cannot IDLE is polled", async (t) => {

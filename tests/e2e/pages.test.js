@@ -9,6 +9,16 @@ const browser = await launch();
 after(() => Promise.all([browser.close(), demo.stop()]));
 demo.run(["--demo", "mail", "deliver"], "This is no mail.");
 
+const SETTINGS = ["profile", "workspace", "members", "channels", "mail", "tags", "tokens", "apps", "webhooks", "audit"];
+const PAGES = ["notifications", "contacts", "reports", "search?q=ordr", ...SETTINGS.map((name) => `settings/${name}`)];
+
+async function inspectAll(page, desk, prefix, paths) {
+  for (const path of paths) {
+    await page.goto(`${desk.url}/${path}`);
+    await inspect(page, prefix + path.replace(/\W+/g, "-"));
+  }
+}
+
 for (const [screen, options] of Object.entries(SCREENS)) {
   test(`a first run, ${screen}`, async (t) => {
     const desk = await new Desk().serve();
@@ -21,18 +31,27 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await page.getByLabel("Email").fill(OWNER.email);
     await page.getByLabel("Password").fill(OWNER.password);
     await page.getByRole("button", { name: "Create workspace" }).click();
-    await page.getByText("No mail yet").waitFor();
+    await page.getByText("Your desk is ready").waitFor();
     assert.equal(desk.call("whoami").timezone, "Asia/Tokyo");
     await inspect(page, `${screen}/empty-inbox`);
 
-    await page.goto(`${desk.url}/settings`);
-    await inspect(page, `${screen}/empty-tokens`);
+    await inspectAll(page, desk, `${screen}/empty-`, PAGES);
+    await page.goto(`${desk.url}/settings/tokens`);
     await page.getByLabel("Name").fill("Triage agent");
     await page.getByRole("button", { name: "Create token" }).click();
     await page.getByText("Copy your token now").waitFor();
     await inspect(page, `${screen}/new-token`);
     await page.getByRole("button", { name: "Revoke Triage agent" }).click();
     await page.getByText("None yet").waitFor();
+
+    await page.goto(`${desk.url}/settings/members`);
+    await page.getByLabel("Name").fill("Noor");
+    await page.getByLabel("Email").fill("noor@example.com");
+    await page.getByRole("button", { name: "Invite", exact: true }).click();
+    await page.getByLabel("Change Noor").click();
+    await inspect(page, `${screen}/invited`);
+    await page.goto(await page.locator(".snippet pre").innerText());
+    await inspect(page, `${screen}/join`);
   });
 
   test(`the demo, ${screen}`, async (t) => {
@@ -55,9 +74,18 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await page.goto(`${demo.url}/oauth/authorize?${request}&client_id=muse&redirect_uri=https://muse.ai/api/hatch/oauth/callback`);
     await page.getByLabel("Read only").check();
     await inspect(page, `${screen}/consent-read-only`);
-    for (const path of ["settings/tokens", "settings/apps", "settings/mail", "settings/channels", "settings/channels/new", "settings/webhooks", "search?q=ordr", "nowhere"]) {
-      await page.goto(`${demo.url}/${path}`);
-      await inspect(page, `${screen}/${path.replace(/\W+/g, "-")}`);
-    }
+    await inspectAll(page, demo, `${screen}/`, [...PAGES, "settings/channels/new", "contacts/1", "inbox?view=all&priority=high", "forgot", "nowhere"]);
+    await page.goto(`${demo.url}/contacts/1?merge=2`);
+    await inspect(page, `${screen}/contact-merge`);
+    await page.goto(demo.url);
+    await page.keyboard.press("Control+k");
+    await inspect(page, `${screen}/palette`);
+    for (const key of ["Escape", "x", "J", "a"]) await page.keyboard.press(key);
+    await inspect(page, `${screen}/selection`);
+    for (const key of ["Escape", "r"]) await page.keyboard.press(key);
+    await page.getByLabel("Reply", { exact: true }).fill("Hello {{first_name}}, we are **on it**.");
+    await page.getByRole("button", { name: "Preview" }).click();
+    await page.getByRole("button", { name: "Send as previewed" }).waitFor();
+    await inspect(page, `${screen}/bulk-reply`);
   });
 }

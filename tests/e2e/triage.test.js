@@ -46,8 +46,8 @@ for (const { name, version, connect } of CLIENTS) {
     }
     assert.match(await page.locator(".note").innerText(), new RegExp(`by Sam via ${name}[^]*Needs a refund`));
     await page.getByLabel("Message", { exact: true }).fill("Sorry, Maya.\nOne charge is on its way back.");
-    await page.getByRole("button", { name: "Send" }).click();
-    await page.locator(".reply").getByText("Not sent. This channel has no outgoing server.").waitFor();
+    await page.getByRole("button", { name: "Send", exact: true }).click();
+    await page.locator(".reply").getByText("One charge is on its way back.").waitFor();
 
     const reply = (await call("get_conversation", { conversation_id: id })).messages.at(-1);
     assert.deepEqual(

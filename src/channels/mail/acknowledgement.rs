@@ -1,13 +1,16 @@
 //! The optional answer that tells a customer that their mail has arrived.
 
+use std::collections::HashSet;
+
 use jiff::SignedDuration;
 
 use super::mailbox::Settings;
 use crate::access::Actor;
+use crate::desk::channels::addresses;
 use crate::desk::conversations::audience::Audience;
 use crate::desk::conversations::{Conversation, written};
-use crate::desk::deliveries;
 use crate::desk::messages::{MessageKind, Recipients};
+use crate::desk::{contacts, deliveries};
 use crate::platform::clock::days;
 use crate::platform::error::Result;
 use crate::platform::secret::sha256;
@@ -26,10 +29,16 @@ pub fn send(tx: &Tx, desk: &Actor, conversation: &Conversation) -> Result<()> {
     if deliveries::obstacle(tx, desk, conversation, &recipients)?.is_some() {
         return Ok(());
     }
-    let is_due = tx.execute(
-        "INSERT INTO mail_acknowledgements VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET expires_at = ?3 WHERE expires_at <= ?4",
-        (desk.workspace.id, sha256(recipients.to.concat().as_bytes()), tx.now + QUIET_TIME, tx.now),
-    )? > 0;
+    let contact = conversation.contact_id.map(|id| contacts::find(tx, desk, id)).transpose()?;
+    // A ticket system varies its Reply-To, so the contact's own address counts too.
+    let addresses = recipients.to.iter().chain(contact.iter().flat_map(|contact| &contact.text.email));
+    let mut is_due = true;
+    for address in addresses.map(|address| addresses::untagged(address)).collect::<HashSet<_>>() {
+        is_due &= tx.execute(
+            "INSERT INTO mail_acknowledgements VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET expires_at = ?3 WHERE expires_at <= ?4",
+            (desk.workspace.id, sha256(address.as_bytes()), tx.now + QUIET_TIME, tx.now),
+        )? > 0;
+    }
     if is_due {
         let written = written::store(tx, desk, conversation.id, MessageKind::Reply, &text)?;
         deliveries::queue(tx, desk, conversation, written, &recipients, None)?;

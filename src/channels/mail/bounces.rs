@@ -1,5 +1,7 @@
 //! Finding the message that a bounce tells of, and marking it.
 
+use std::collections::HashSet;
+
 use super::parse::{Mail, tokens_in};
 use super::threading::Thread;
 use crate::access::Actor;
@@ -18,34 +20,24 @@ pub fn match_and_mark(tx: &Tx, desk: &Actor, mail: &Mail, raw: &[u8]) -> Result<
     let is_only_a_copy =
         !message.recipients.to.iter().any(has_failed) && message.recipients.all().any(has_failed);
     let has_bounced_before = message.delivery.as_ref().is_some_and(|delivery| delivery.status.is_failure());
-    match (report.is_failure, is_only_a_copy) {
-        (true, false) => deliveries::set(
-            tx,
-            desk,
-            message.id,
-            DeliveryStatus::Bounced,
-            Some(fault(deliveries::CAME_BACK)),
-        )?,
-        (true, true) if !has_bounced_before => {
-            deliveries::set(
-                tx,
-                desk,
-                message.id,
-                DeliveryStatus::Sent,
-                Some(fault("A copy came back undelivered.")),
-            )?;
+    let may_be_a_copy = message.recipients.all().count() > 1 && !message.recipients.all().any(has_failed);
+    let (status, reason) = match (is_only_a_copy, may_be_a_copy) {
+        (true, _) => (DeliveryStatus::Sent, "A copy came back undelivered."),
+        (_, true) => {
+            (DeliveryStatus::Bounced, "It came back from one of its recipients, and the others may have it.")
         }
-        _ => {}
+        _ => (DeliveryStatus::Bounced, deliveries::CAME_BACK),
+    };
+    if report.is_failure && !(is_only_a_copy && has_bounced_before) {
+        deliveries::set(tx, desk, message.id, status, Some(fault(reason)))?;
     }
     Ok(Some(Thread::of(&message)))
 }
 
 /// The returned mail also names the earlier ones in its thread, so it is the newest of them.
 fn newest_mentioned(tx: &Tx, desk: &Actor, mail: &Mail, raw: &[u8]) -> Result<Option<Message>> {
-    let texts = [&mail.body.content].into_iter().chain(&mail.body.quoted_text).map(String::as_bytes);
-    let places = texts.chain(mail.body.files.iter().take(10).map(|file| &*file.content)).chain([raw]);
     let mut newest = None::<Message>;
-    for token in places.flat_map(tokens_in).collect::<std::collections::HashSet<_>>() {
+    for token in mail.places(raw).flat_map(tokens_in).collect::<HashSet<_>>() {
         newest = newest
             .into_iter()
             .chain(deliveries::with_token(tx, desk, &token)?)

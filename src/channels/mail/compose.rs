@@ -37,13 +37,9 @@ struct Body<'a> {
 }
 
 impl Letter<'_> {
-    pub fn domain(&self) -> String {
-        on_the_wire(self.mailbox.address()).rsplit('@').next().unwrap_or_default().to_owned()
-    }
-
     pub fn write(&self) -> Result<Vec<u8>> {
         let Outgoing { desk, token, recipients, message, .. } = self.outgoing;
-        let (id, body) = (format!("{token}@{}", self.domain()), self.body());
+        let (id, body) = (format!("{token}@{}", domain_of(self.mailbox.address())), self.body());
         let team = self.mailbox.channel.name.as_deref().unwrap_or(&desk.workspace.name);
         let name = message.name.as_ref().map_or(team.to_owned(), |name| format!("{name} ({team})"));
         let list = |addresses: &[String]| {
@@ -158,6 +154,10 @@ impl Body<'_> {
         let parts = [Some(self.content.to_owned()), signature, Some(self.reference.clone()), earlier];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
     }
+}
+
+pub fn domain_of(address: &str) -> String {
+    on_the_wire(address).rsplit('@').next().unwrap_or_default().to_owned()
 }
 
 /// With its domain in ASCII, which every server takes.

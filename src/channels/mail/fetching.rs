@@ -105,7 +105,8 @@ impl Fetcher {
         let (mailbox, desk) = load(platform, self.channel).await?;
         let mut connection = Connection::open(platform, &mailbox).await?;
         *is_connected = true;
-        let (can_idle, junk) = (connection.can_idle().await?, connection.junk_folder().await?);
+        let (mut can_idle, junk) =
+            (connection.can_idle().await?, connection.junk_folder().await.unwrap_or_default());
         let (mut junk_due, mut must_report) = (Instant::now(), true);
         let reader = Reader { platform, mailbox: &mailbox, desk: &desk };
         loop {
@@ -123,7 +124,11 @@ impl Fetcher {
                 self.report(None).await?;
             }
             match can_idle {
-                true => connection.idle(LONGEST_IDLE).await?,
+                // A server may refuse the IDLE that it offered.
+                true => match connection.idle(LONGEST_IDLE).await {
+                    Err(_) if connection.is_usable() => can_idle = false,
+                    ended => ended?,
+                },
                 false => sleep(Duration::from_secs(platform.config.mail.poll_seconds.get().into())).await,
             }
             self.failures = 0;

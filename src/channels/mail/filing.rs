@@ -7,7 +7,7 @@ use super::parse::quotes;
 use super::parse::subject::{self, Prefix};
 use super::parse::verdicts::Verdict;
 use super::threading::{self, Thread};
-use super::{acknowledgement, bounces};
+use super::{acknowledgement, bounces, receipts};
 use crate::access::{Actor, members};
 use crate::desk::attachments::NewAttachment;
 use crate::desk::channels::addresses;
@@ -123,7 +123,7 @@ impl Filing<'_> {
         };
         let is_known = contacts::standing(tx, desk, &self.sender())?.is_rescued
             || joined.map_or(Ok(false), takes_part)?;
-        Ok((!is_known || self.may_be_forged()).then_some("The mail provider took it for spam."))
+        Ok((!is_known || self.may_be_forged()).then_some(receipts::PROVIDERS_SPAM))
     }
 
     fn begin(&self, is_spam: bool) -> Result<Destination> {

@@ -34,6 +34,8 @@ pub struct Connection {
     session: Session<Box<dyn Stream>>,
     /// The server has announced mail since the last listing.
     has_news: bool,
+    /// An answer was lost or is late, so the next one to come would be taken for another command's.
+    is_out_of_step: bool,
 }
 
 #[derive(Default)]
@@ -80,7 +82,7 @@ impl Connection {
         if session.is_err() {
             mailbox.forget_access_token(platform).await?;
         }
-        Ok(Self { session: session?, has_news: false })
+        Ok(Self { session: session?, has_news: false, is_out_of_step: false })
     }
 
     pub async fn can_idle(&mut self) -> Result<bool, Fault> {
@@ -157,6 +159,10 @@ impl Connection {
         self.ask(&format!("UID STORE {} +FLAGS.SILENT (\\Seen)", uids(entries)), ANSWER_TIMEOUT, |_| {}).await
     }
 
+    pub fn is_usable(&self) -> bool {
+        !self.is_out_of_step
+    }
+
     /// Returns when the server announces mail, or after `longest`.
     pub async fn idle(&mut self, longest: Duration) -> Result<(), Fault> {
         self.send("IDLE").await?;
@@ -185,7 +191,7 @@ impl Connection {
                 .iter()
                 .find_map(|it| if let AttributeValue::Uid(uid) = it { Some(*uid) } else { None });
             let Some(uid) = uid else { return };
-            let entry = entries.entry(uid).or_insert_with(|| Entry { uid, ..Entry::default() });
+            let entry = entries.entry(uid).or_insert_with(|| Entry::unknown(uid));
             attributes.iter().for_each(|attribute| entry.learn(attribute));
         })
         .await?;
@@ -203,6 +209,9 @@ impl Connection {
     }
 
     async fn send(&mut self, command: &str) -> Result<(), Fault> {
+        if std::mem::replace(&mut self.is_out_of_step, true) {
+            return Err(Step::Work.failed(Direction::Receiving, "an answer was lost"));
+        }
         take(Step::Work, self.session.run_command(command)).await.map(drop)
     }
 
@@ -223,6 +232,7 @@ impl Connection {
         let response = response
             .map_err(|error| lost(&error.kind().to_string()))?
             .ok_or_else(|| lost("it closed the connection"))?;
+        self.is_out_of_step &= !matches!(response.parsed(), Response::Done { .. });
         match response.parsed() {
             Response::Done { status: Status::No | Status::Bad, outcome, .. } => Err(Fault::saying(
                 "The incoming server refused a request.",
@@ -237,6 +247,10 @@ impl Connection {
 }
 
 impl Entry {
+    pub fn unknown(uid: u32) -> Self {
+        Self { uid, ..Self::default() }
+    }
+
     fn learn(&mut self, attribute: &AttributeValue) {
         let has = |flags: &[Cow<str>], name| flags.iter().any(|flag| flag.eq_ignore_ascii_case(name));
         match attribute {

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::task::block_in_place;
 
-use super::MAX_MAIL_BYTES;
 use super::fetching::cursor::Place;
 use super::filing::Filing;
 use super::parse::verdicts::Authentication;
 use super::parse::{self, Mail};
 use super::receipts::{self, NewReceipt, Outcome, Via};
+use super::{MAX_MAIL_BYTES, notices};
 use crate::access::Actor;
 use crate::desk::attachments::NewAttachment;
 use crate::desk::channels::{self, ChannelKind, addresses};
@@ -116,8 +116,14 @@ impl Arrival {
             });
             Ok((platform.files.stage(raw)?, attachments.collect::<Result<Vec<_>>>()?))
         })?;
-        self.in_each_mailbox(platform, mail, |tx, receipt| {
+        let delivered = self.in_each_mailbox(platform, mail, |tx, receipt| {
             receipts::forget_failure_of(tx, receipt.channel, &original.hash)?;
+            if notices::disarm_if_returned(tx, mail, raw)?
+                && (mail.automatic.is_some() || self.is_from_us(tx, mail)?)
+            {
+                let reason = Some("It is a mail to a member, or a machine's answer to one.".to_owned());
+                return Ok(NewReceipt { reason, original: Some(original.keep(tx)?), ..receipt });
+            }
             let original = original.keep(tx)?;
             if let Some(sent) = self.own_message(tx, mail)? {
                 let reason = Some("The desk sent this mail itself.".to_owned());
@@ -136,8 +142,13 @@ impl Arrival {
             let outcome = if spam_reason.is_some() { Outcome::Spam } else { Outcome::Stored };
             let reason = spam_reason.map(str::to_owned);
             Ok(NewReceipt { outcome, reason, message: Some(message), original: Some(original), ..receipt })
-        })
-        .await
+        });
+        let delivered = delivered.await?;
+        if delivered.outcome == Outcome::Duplicate {
+            let staged: Vec<_> = attachments.iter().map(|it| &it.file).chain([&original]).collect();
+            platform.files.unstage(&platform.store, &staged).await?;
+        }
+        Ok(delivered)
     }
 
     /// Gives `decide` a duplicate's receipt to complete, in each mailbox that does not have the mail yet.
@@ -150,7 +161,14 @@ impl Arrival {
         let record = |tx: &Tx, channel| {
             let blank = NewReceipt::duplicate(mail, channel, self);
             let receipt = match receipts::stored(tx, channel, &mail.fingerprint)? {
-                Some(message) => NewReceipt { message, ..blank },
+                Some(message) => {
+                    let is_in_inbox =
+                        self.via == Via::Imap && !self.is_in_junk_folder && !mail.is_marked_spam;
+                    message
+                        .filter(|_| is_in_inbox)
+                        .map_or(Ok(()), |message| receipts::rescue(tx, &self.desk, message))?;
+                    NewReceipt { message, is_erased: message.is_none(), ..blank }
+                }
                 None => decide(tx, blank)?,
             };
             receipts::record(tx, receipt)
@@ -190,10 +208,17 @@ impl Arrival {
 
     /// The sender must be us too, because some programs answer a mail under its own headers.
     fn own_message(&self, tx: &Tx, mail: &Mail) -> Result<Option<MessageId>> {
-        let Some((token, from)) = mail.own_token.as_ref().zip(mail.from.as_ref()) else { return Ok(None) };
-        if addresses::own(tx, &self.desk, &from.address)?.is_none() {
-            return Ok(None);
+        match &mail.own_token {
+            Some(token) if self.is_from_us(tx, mail)? => {
+                Ok(deliveries::with_token(tx, &self.desk, token)?.map(|it| it.id))
+            }
+            _ => Ok(None),
         }
-        Ok(deliveries::with_token(tx, &self.desk, token)?.map(|message| message.id))
+    }
+
+    fn is_from_us(&self, tx: &Tx, mail: &Mail) -> Result<bool> {
+        mail.from
+            .as_ref()
+            .map_or(Ok(false), |from| addresses::own(tx, &self.desk, &from.address).map(|own| own.is_some()))
     }
 }

@@ -23,6 +23,7 @@ use self::body::Body;
 use self::headers::Headers;
 use self::mime::Part;
 use self::parts::File;
+use self::phrases::Phrases;
 use self::verdicts::Authentication;
 use super::TOKEN_HEADER;
 use crate::desk::conversations::start::MAX_SUBJECT_CHARS;
@@ -62,6 +63,17 @@ pub struct Mail {
 }
 
 impl Mail {
+    /// Who is behind it. One From can serve many people, as a form's does, and their Reply-To tells them apart.
+    pub fn participant(&self) -> Option<String> {
+        self.reply_to.as_ref().or(self.customer.as_ref()).map(Mailbox::key)
+    }
+
+    /// Wherever a returned mail may stand in this one, decoded or as it came.
+    pub fn places<'a>(&'a self, raw: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        let texts = [&self.body.content].into_iter().chain(&self.body.quoted_text).map(String::as_bytes);
+        texts.chain(self.body.files.iter().take(10).map(|file| &*file.content)).chain([raw])
+    }
+
     pub fn recipients(&self) -> impl Iterator<Item = &Mailbox> {
         self.to.iter().chain(&self.cc)
     }
@@ -112,10 +124,9 @@ fn assemble(raw: &[u8], parsed: &Part, body: Body) -> Mail {
     let recipients = in_fields(&["To", "Cc"]);
     let is_recipient = |mailbox: &Mailbox| recipients.iter().any(|recipient| recipient.is(mailbox));
     let reply_to = in_fields(&["Reply-To"]).into_iter().find(|mailbox| !is_recipient(mailbox));
-    let is_a_relay = |from: &Mailbox| {
-        ["noreply", "donotreply"].iter().any(|role| from.role().contains(role)) || is_recipient(from)
-    };
-    let customer = reply_to.clone().filter(|_| from.as_ref().is_none_or(is_a_relay)).or(from.clone());
+    let is_relayed =
+        |reply_to: &Mailbox| from.as_ref().is_none_or(|from| speaks_for(from, reply_to, &recipients));
+    let customer = reply_to.clone().filter(is_relayed).or(from.clone());
     let id = ids(&headers.text("Message-ID")).into_iter().next();
     let references =
         ["In-Reply-To", "References"].into_iter().flat_map(|name| ids(&headers.text(name)).into_iter().rev());
@@ -142,6 +153,20 @@ fn assemble(raw: &[u8], parsed: &Part, body: Body) -> Mail {
         automatic,
         body,
     }
+}
+
+/// Whether `from` is a contact form or the like: a program's address, or one of the recipient's own domain.
+fn speaks_for(from: &Mailbox, reply_to: &Mailbox, recipients: &[Mailbox]) -> bool {
+    static PROGRAMS: Phrases = Phrases::new(
+        "form|forms|formular|contactform|kontaktformular|submissions|mailer|wordpress|www|wwwdata|web|website|webmaster|\
+        apache|nobody|server|system|notification|notifications|notify",
+    );
+    let is_at_home =
+        |mailbox: &Mailbox| recipients.iter().any(|recipient| recipient.domain() == mailbox.domain());
+    PROGRAMS.has(&from.role())
+        || ["noreply", "donotreply"].iter().any(|role| from.role().contains(role))
+        || recipients.iter().any(|recipient| recipient.is(from))
+        || (is_at_home(from) && !is_at_home(reply_to))
 }
 
 /// An editor may have put a byte order mark or blank lines before a saved mail.

@@ -3,13 +3,22 @@
 pub mod list;
 pub mod retry;
 
+use jiff::SignedDuration;
+
 use super::intake::{Arrival, Delivered};
 use super::parse::Mail;
+use crate::access::Actor;
+use crate::desk::conversations::status::{self, Status};
+use crate::desk::{conversations, messages};
 use crate::platform::error::Result;
 use crate::platform::id::{ChannelId, FileId, MessageId};
 use crate::platform::secret::{Hash, sha256};
 use crate::platform::store::{AsJson, Tx};
 use crate::platform::words::words;
+
+pub(super) const NOT_FETCHED: &str =
+    "The mail could not be fetched from the server, where it still is. It will be tried again.";
+pub(super) const PROVIDERS_SPAM: &str = "The mail provider took it for spam.";
 
 words! {
     pub enum Outcome {
@@ -36,6 +45,8 @@ pub(super) struct NewReceipt<'a> {
     pub reason: Option<String>,
     pub message: Option<MessageId>,
     pub original: Option<FileId>,
+    /// The same mail was here before and was erased, so the receipt must not bring its sender back.
+    pub is_erased: bool,
 }
 
 impl<'a> NewReceipt<'a> {
@@ -48,12 +59,13 @@ impl<'a> NewReceipt<'a> {
             reason: None,
             message: None,
             original: None,
+            is_erased: false,
         }
     }
 }
 
 pub(super) fn record(tx: &Tx, receipt: NewReceipt) -> Result<Delivered> {
-    let NewReceipt { mail, arrival, channel, outcome, reason, message, original } = receipt;
+    let NewReceipt { mail, arrival, channel, outcome, reason, message, original, is_erased } = receipt;
     let has_failed = outcome == Outcome::Failed;
     // What was never fetched is known by its place alone.
     let place = arrival.place.as_ref().map(serde_json::to_string).transpose()?;
@@ -65,12 +77,17 @@ pub(super) fn record(tx: &Tx, receipt: NewReceipt) -> Result<Delivered> {
         (fingerprint, of_place, channel),
     )?;
     let authentication = arrival.authentication.or(mail.authentication).map(AsJson);
-    let sender = mail.from.as_ref().map(|from| from.key());
+    let (sender, subject) = if is_erased {
+        (None, None)
+    } else {
+        (mail.from.as_ref().map(|from| from.key()), mail.subject.as_ref())
+    };
+    let retry_at = (reason.as_deref() == Some(NOT_FETCHED)).then(|| tx.now + SignedDuration::from_mins(1));
     tx.insert(
         "INSERT INTO mail_receipts (workspace_id, channel_id, fingerprint, outcome, reason, message_id, original_id, received_at, via, place,
-           authentication, sender, subject)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (arrival.desk.workspace.id, channel, fingerprint, outcome, &reason, message, original, tx.now, arrival.via, place.filter(|_| has_failed), authentication, sender, &mail.subject),
+           authentication, sender, subject, retry_at)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (arrival.desk.workspace.id, channel, fingerprint, outcome, &reason, message, original, tx.now, arrival.via, place.filter(|_| has_failed), authentication, sender, subject, retry_at),
     )?;
     Ok(Delivered {
         outcome,
@@ -90,6 +107,19 @@ pub(super) fn stored(tx: &Tx, channel: ChannelId, fingerprint: &Hash) -> Result<
         (channel, fingerprint),
         |row| row.get(0),
     )
+}
+
+/// Someone has moved a mail out of the provider's junk folder, which is their word that it is none.
+pub(super) fn rescue(tx: &Tx, desk: &Actor, message: MessageId) -> Result<()> {
+    let sql = "UPDATE mail_receipts SET outcome = 'stored', reason = NULL WHERE message_id = ? AND outcome = 'spam' AND reason = ?";
+    if tx.execute(sql, (message, PROVIDERS_SPAM))? > 0 {
+        let conversation =
+            conversations::find(tx, desk, messages::find(tx, desk, message, None)?.conversation)?;
+        if conversation.status == Status::Spam {
+            status::set(tx, desk, &conversation, Status::Open, None)?;
+        }
+    }
+    Ok(())
 }
 
 /// For a mail that could not be read before, and now can.

@@ -14,7 +14,9 @@ use super::compose::on_the_wire;
 use super::mailbox::Mailbox;
 use super::mailbox::servers::{STEP_TIMEOUT, Security, Server, Step};
 use super::mailbox::sign_in::Proof;
+use crate::desk::channels::NO_OUTGOING_SERVER;
 use crate::desk::channels::health::{Direction, Fault};
+use crate::desk::deliveries::FATE_UNKNOWN;
 use crate::desk::messages::Recipients;
 use crate::platform::Platform;
 
@@ -33,12 +35,11 @@ pub struct Setback {
 pub async fn send(
     platform: &Platform,
     mailbox: &Mailbox,
-    server: &Server,
     recipients: &Recipients,
     mail: &[u8],
 ) -> Result<Option<Fault>, Setback> {
     let needs_utf8 = recipients.all().any(|address| !on_the_wire(address).is_ascii());
-    let mut connection = begin(platform, mailbox, server, needs_utf8).await?;
+    let mut connection = begin(platform, mailbox, needs_utf8).await?;
     let mut refused_copy = None;
     for recipient in recipients.all() {
         let is_a_copy = !recipients.to.contains(recipient);
@@ -47,20 +48,28 @@ pub async fn send(
             ask(what, STEP_TIMEOUT, connection.command(Rcpt::new(address(recipient)?, Vec::new()))).await
         };
         match offer.await {
-            Err(setback) if is_a_copy && setback.is_final => refused_copy = Some(setback.fault),
+            Err(setback) if is_a_copy && !setback.is_the_channels => refused_copy = Some(setback.fault),
             offered => offered.map(drop)?,
         }
     }
     ask("the mail", STEP_TIMEOUT, connection.command(Data)).await?;
-    ask("the mail", DATA_TIMEOUT, connection.message(mail)).await?;
+    ask("the mail", DATA_TIMEOUT, connection.message(mail)).await.map_err(|setback| {
+        match setback.is_the_channels {
+            true => Setback {
+                fault: Fault { detail: setback.fault.detail, ..Fault::new(FATE_UNKNOWN) },
+                ..setback
+            },
+            false => setback,
+        }
+    })?;
     // The mail is accepted, and that must be recorded without waiting for a goodbye.
     tokio::spawn(async move { timeout(STEP_TIMEOUT, connection.abort()).await });
     Ok(refused_copy)
 }
 
 /// Goes as far as naming the sender.
-pub async fn check(platform: &Platform, mailbox: &Mailbox, server: &Server) -> Result<(), Fault> {
-    let mut connection = begin(platform, mailbox, server, false).await.map_err(|setback| setback.fault)?;
+pub async fn check(platform: &Platform, mailbox: &Mailbox) -> Result<(), Fault> {
+    let mut connection = begin(platform, mailbox, false).await.map_err(|setback| setback.fault)?;
     timeout(STEP_TIMEOUT, connection.abort()).await.ok();
     Ok(())
 }
@@ -68,9 +77,9 @@ pub async fn check(platform: &Platform, mailbox: &Mailbox, server: &Server) -> R
 async fn begin(
     platform: &Platform,
     mailbox: &Mailbox,
-    server: &Server,
     needs_utf8: bool,
 ) -> Result<AsyncSmtpConnection, Setback> {
+    let server = mailbox.settings.smtp.as_ref().ok_or_else(Setback::no_server)?;
     let proof = mailbox.proof(platform, Direction::Sending).await?;
     let host = platform.config.mail_hostname();
     let hello = host.parse().map_or(ClientId::Domain(host), ClientId::Ipv4);
@@ -159,6 +168,16 @@ async fn ask<T>(
         let Some(code) = error.status() else {
             return Step::Work.failed(Direction::Sending, said(&error)).into();
         };
+        // A server that wants a sign-in often says so only when it is given a recipient.
+        if said(&error).to_lowercase().contains("relay") || code.to_string() == "530" {
+            let fault = Fault::saying(
+                format!(
+                    "The outgoing server does not let this mailbox send ({code}); it may need a password."
+                ),
+                said(&error),
+            );
+            return Setback { is_final: error.is_permanent(), ..fault.into() };
+        }
         let verb = if error.is_permanent() { "refused" } else { "put off" };
         let fault = Fault::saying(format!("The outgoing server {verb} {what} ({code})."), said(&error));
         Setback { fault, is_final: error.is_permanent(), is_the_channels: false }
@@ -168,6 +187,12 @@ async fn ask<T>(
 fn said(error: &SmtpError) -> String {
     let cause = std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string);
     error.status().map_or(cause.clone(), |code| format!("{code} {cause}"))
+}
+
+impl Setback {
+    pub fn no_server() -> Self {
+        Self { fault: Fault::new(NO_OUTGOING_SERVER), is_final: true, is_the_channels: false }
+    }
 }
 
 impl From<Fault> for Setback {

@@ -29,7 +29,7 @@ impl Thread {
 }
 
 pub fn find(tx: &Tx, desk: &Actor, channel: ChannelId, mail: &Mail) -> Result<Option<Thread>> {
-    let sender = mail.customer.as_ref().map(Mailbox::key);
+    let sender = mail.participant();
     let received = |id: &str, condition: &str| {
         let sql = format!(
             "SELECT t.conversation_id, t.is_private FROM mail_thread_ids t
@@ -79,11 +79,10 @@ pub fn remember(tx: &Tx, channel: ChannelId, thread: Thread, mail: &Mail) -> Res
             (channel, id, conversation, is_personal, is_private),
         )?;
     }
-    for participant in mail.customer.iter().chain(mail.recipients().filter(|_| !mail.is_bulk)) {
-        tx.execute(
-            "INSERT OR IGNORE INTO mail_participants VALUES (?, ?)",
-            (participant.key(), conversation),
-        )?;
+    for participant in
+        mail.participant().into_iter().chain(mail.recipients().filter(|_| !mail.is_bulk).map(Mailbox::key))
+    {
+        tx.execute("INSERT OR IGNORE INTO mail_participants VALUES (?, ?)", (participant, conversation))?;
     }
     Ok(())
 }
@@ -97,7 +96,7 @@ pub fn keep_lineage(tx: &Tx, message: MessageId, mail: &Mail) -> Result<()> {
     if ids.len() > MAX_LINEAGE {
         ids.drain(1..=ids.len() - MAX_LINEAGE);
     }
-    tx.execute("INSERT INTO mail_lineages VALUES (?, ?)", (message, ids.join(" "))).map(drop)
+    tx.execute("INSERT INTO mail_lineages VALUES (?, ?, ?)", (message, &mail.id, ids.join(" "))).map(drop)
 }
 
 /// The ids that a reply refers to, oldest first: those of the latest mail that a person sent us before it, or else our own first.

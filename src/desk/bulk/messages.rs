@@ -3,15 +3,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::people::refuse_spam;
 use super::{Detail, FEW, Targets, declare};
 use crate::access::permissions::{Scope, Tier};
 use crate::desk::conversations::note;
 use crate::desk::conversations::reply::{self, Reply};
-use crate::desk::conversations::status::Status;
 use crate::desk::conversations::written::Written;
 use crate::desk::messages::MAX_CONTENT_CHARS;
 use crate::operation::Operation;
-use crate::platform::error::{Code, Error};
 
 pub fn bulk_add_note() -> Operation {
     declare("bulk_add_note", "/conversations/bulk/notes", |tx, actor, input: NoteAll| {
@@ -22,9 +21,9 @@ pub fn bulk_add_note() -> Operation {
 
 pub fn bulk_reply_to_conversations() -> Operation {
     declare("bulk_reply_to_conversations", "/conversations/bulk/replies", |tx, actor, input: ReplyAll| {
-        input.targets.each(tx, actor, |conversation| match conversation.status {
-            Status::Spam => Err(Error::new(Code::Conflict, "This conversation is spam.", "Reopen it first.")),
-            _ => reply::send(tx, actor, conversation, &Reply::plain(&input.content)),
+        input.targets.each(tx, actor, |conversation| {
+            refuse_spam(conversation)?;
+            reply::send(tx, actor, conversation, &Reply::plain(&input.content))
         })
     })
     .tool(Scope::ConversationsWrite, Tier::Send)

@@ -20,16 +20,17 @@ pub fn claim<'a>(tx: &Tx, channel: ChannelId, addresses: impl IntoIterator<Item 
 
 /// `support+anything@` leads where `support@` does, unless it is an address in its own right.
 pub fn lead_to(tx: &Tx, address: &str) -> Result<Option<(WorkspaceId, ChannelId)>> {
-    let address = address.to_lowercase();
-    let untagged = address
-        .rsplit_once('@')
-        .and_then(|(local, domain)| Some(format!("{}@{domain}", local.split_once('+')?.0)));
     tx.first(
         "SELECT c.workspace_id, c.id FROM channel_addresses a JOIN channels c ON c.id = a.channel_id
          WHERE a.address IN (?1, ?2) ORDER BY a.address <> ?1",
-        (&address, untagged),
+        (address.to_lowercase(), untagged(address)),
         |row| row.try_into(),
     )
+}
+
+pub fn untagged(address: &str) -> String {
+    let parts = address.rsplit_once('@').and_then(|(local, domain)| Some((local.split_once('+')?.0, domain)));
+    parts.map_or(address.to_owned(), |(local, domain)| format!("{local}@{domain}")).to_lowercase()
 }
 
 /// The channel of the actor's workspace that an address leads to.

@@ -1,5 +1,6 @@
 //! Whether a channel works. Its workers report here, and the inbox shows it until they report success.
 
+use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,7 @@ use crate::platform::store::Tx;
 use crate::platform::text::one_line;
 use crate::platform::words::words;
 
+const REST: SignedDuration = SignedDuration::from_mins(1);
 const MAX_DETAIL_CHARS: usize = 400;
 
 words! {
@@ -64,7 +66,7 @@ pub fn report(tx: &Tx, channel: ChannelId, direction: Direction, fault: Option<&
     let changed = match fault {
         None => tx.execute("DELETE FROM channel_problems WHERE channel_id = ? AND direction = ?", (channel, direction))?,
         Some(Fault { reason, detail }) => tx.execute(
-            "INSERT INTO channel_problems VALUES (?, ?, ?, ?, ?)
+            "INSERT INTO channel_problems VALUES (?, ?, ?, ?, ?, NULL)
              ON CONFLICT DO UPDATE SET reason = excluded.reason, detail = excluded.detail WHERE reason <> excluded.reason",
             (channel, direction, reason, detail, tx.now),
         )?,
@@ -74,6 +76,22 @@ pub fn report(tx: &Tx, channel: ChannelId, direction: Direction, fault: Option<&
     }
     let state = serde_json::json!({"id": channel, "direction": direction, "works": fault.is_none()});
     Event::new(EventKind::ChannelHealthChanged).after(state).record(tx, &super::system_actor(tx, channel)?)
+}
+
+/// After a failure that took long, the channel tries one message at a time, with a rest between.
+pub fn set_resting(tx: &Tx, channel: ChannelId, is_resting: bool) -> Result<()> {
+    let sql = "UPDATE channel_problems SET resting_until = ? WHERE channel_id = ? AND direction = 'sending'";
+    tx.execute(sql, (is_resting.then(|| tx.now + REST), channel)).map(drop)
+}
+
+/// Why the channel is resting. If its rest is over, the caller has the next try and the others rest on.
+pub fn take_turn(tx: &Tx, channel: ChannelId) -> Result<Option<Fault>> {
+    let sql = "SELECT reason, resting_until > ? FROM channel_problems WHERE channel_id = ? AND resting_until IS NOT NULL";
+    match tx.first(sql, (tx.now, channel), |row| <(String, bool)>::try_from(row))? {
+        Some((reason, true)) => Ok(Some(Fault::new(reason))),
+        Some(_) => set_resting(tx, channel, true).map(|()| None),
+        None => Ok(None),
+    }
 }
 
 pub fn problems(tx: &Tx, actor: &Actor) -> Result<Vec<Problem>> {

@@ -15,7 +15,7 @@ use crate::platform::id::ContactId;
 use crate::platform::store::Tx;
 use crate::platform::text::one_line;
 
-const MAX_ATTRIBUTE_BYTES: usize = 8_000;
+pub(super) const MAX_ATTRIBUTE_BYTES: usize = 8_000;
 
 pub fn create_contact() -> Operation {
     Operation::new("create_contact", Class::Write, create).tool(Scope::ContactsWrite, Tier::Send).creates("/contacts").describe(

@@ -94,7 +94,7 @@ pub(super) fn claim(tx: &Tx, actor: &Actor, profile: &Profile) -> Result<()> {
     Ok(())
 }
 
-fn main(profile: &Profile) -> Vec<Identity> {
+pub(super) fn main(profile: &Profile) -> Vec<Identity> {
     let details = &profile.details;
     let given = [
         (IdentityKind::Email, &details.email),

@@ -7,6 +7,7 @@ use super::profile::ContactType;
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
 use crate::desk::paging::{PAGE_SIZE, PageNumber, Paging};
+use crate::desk::visibility::{CONTACT_IS_VISIBLE, channel_list};
 use crate::operation::{Class, Operation, Untrusted, fit};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
@@ -28,53 +29,54 @@ pub fn list_contacts() -> Operation {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct ListContacts {
+pub struct ListContacts {
     /// Any part of a name, email, phone number or organization.
     #[schemars(length(max = 300))]
-    search: Option<String>,
-    page: Option<PageNumber>,
+    pub search: Option<String>,
+    pub page: Option<PageNumber>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct ListedContact {
-    id: ContactId,
+    pub id: ContactId,
     #[serde(rename = "type")]
     kind: ContactType,
-    blocked: bool,
+    pub blocked: bool,
     created_at: Time,
-    last_activity_at: Option<Time>,
+    pub last_activity_at: Option<Time>,
     #[serde(flatten)]
-    text: Untrusted<Text>,
+    pub text: Untrusted<Text>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Text {
-    name: Option<String>,
-    email: Option<String>,
-    phone_number: Option<String>,
+pub struct Text {
+    pub name: Option<String>,
+    pub email: Option<String>,
+    pub phone_number: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    organization: Option<String>,
+    pub organization: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Contacts {
-    contacts: Vec<ListedContact>,
-    total: i64,
+pub struct Contacts {
+    pub contacts: Vec<ListedContact>,
+    pub total: i64,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
     #[serde(skip_serializing_if = "Option::is_none")]
     truncated: Option<&'static str>,
 }
 
-fn list(tx: &Tx, actor: &Actor, input: ListContacts) -> Result<Contacts> {
+pub fn list(tx: &Tx, actor: &Actor, input: ListContacts) -> Result<Contacts> {
     let part = fold(&one_line(&input.search.unwrap_or_default(), usize::MAX)).into_owned();
-    let (matching, pattern) = matching(&part);
+    let (matching, order, pattern) = matching(&part);
+    let (matching, channels) = (format!("{matching} AND {CONTACT_IS_VISIBLE}"), channel_list(actor));
     let (workspace, page) = (actor.workspace.id, input.page.unwrap_or_default());
-    let sql = format!("{SELECT} {matching} DESC LIMIT ?3 OFFSET ?4");
+    let sql = format!("{SELECT} {matching} ORDER BY {order} DESC LIMIT ? OFFSET ?");
     let (mut contacts, paging) =
-        page.read(|limit, offset| tx.all(&sql, (workspace, &pattern, limit, offset), from_row))?;
+        page.read(|limit, offset| tx.all(&sql, (workspace, &pattern, &channels, limit, offset), from_row))?;
     let total = if paging.has_more || contacts.is_empty() {
-        tx.value(&format!("SELECT count(*) {matching}"), (workspace, &pattern))?
+        tx.value(&format!("SELECT count(*) {matching}"), (workspace, &pattern, &channels))?
     } else {
         ((paging.page as usize - 1) * PAGE_SIZE + contacts.len()) as i64
     };
@@ -86,19 +88,20 @@ fn list(tx: &Tx, actor: &Actor, input: ListContacts) -> Result<Contacts> {
     Ok(Contacts { contacts, total, paging, truncated })
 }
 
-/// The `FROM` to the `ORDER BY` of the query for `part`, and the value of its second parameter.
-fn matching(part: &str) -> (&'static str, String) {
+/// The `FROM` and `WHERE` of the query for `part`, its order, and the value of its second parameter.
+fn matching(part: &str) -> (&'static str, &'static str, String) {
     if part.chars().count() < TRIGRAM_CHARS {
         return (
-            "FROM contacts p WHERE p.workspace_id = ?1 AND (?2 = '' OR instr(p.search_text, ?2)) ORDER BY p.id",
+            "FROM contacts p WHERE p.workspace_id = ?1 AND (?2 = '' OR instr(p.search_text, ?2))",
+            "p.id",
             part.to_owned(),
         );
     }
     let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
     let as_number =
         if is_phone_number(part) { format!(" OR {}", quoted(&dialled(part))) } else { String::new() };
-    let sql = "FROM contact_search(?2) s CROSS JOIN contacts p ON p.id = s.rowid WHERE p.workspace_id = ?1 ORDER BY s.rowid";
-    (sql, quoted(part) + &as_number)
+    let sql = "FROM contact_search(?2) s CROSS JOIN contacts p ON p.id = s.rowid WHERE p.workspace_id = ?1";
+    (sql, "s.rowid", quoted(part) + &as_number)
 }
 
 pub fn from_row(row: &Row) -> rusqlite::Result<ListedContact> {

@@ -29,11 +29,11 @@ struct AddNote {
 #[derive(Serialize, JsonSchema)]
 pub struct ContactNote {
     pub id: ContactNoteId,
-    created_at: Time,
-    author: Author,
+    pub created_at: Time,
+    pub author: Author,
     #[serde(skip_serializing_if = "Option::is_none")]
-    written_by_agent_token: Option<AgentToken>,
-    content: String,
+    pub written_by_agent_token: Option<AgentToken>,
+    pub content: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -56,7 +56,7 @@ fn add(tx: &Tx, actor: &Actor, input: AddNote) -> Result<Added> {
 }
 
 /// Newest first.
-pub(super) fn before(
+pub fn before(
     tx: &Tx,
     contact: ContactId,
     end: Option<ContactNoteId>,

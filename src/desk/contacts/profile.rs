@@ -73,6 +73,7 @@ impl Profile {
     }
 
     pub fn find(tx: &Tx, actor: &Actor, id: ContactId) -> Result<Self> {
+        actor.channels().map(|_| super::find(tx, actor, id)).transpose()?;
         let found = tx.first(
             "SELECT kind, is_blocked, created_at, updated_at, last_activity_at, name, email, phone_number, identifier,
                organization, custom_attributes

@@ -8,6 +8,7 @@ use super::Conversation;
 use crate::access::Actor;
 use crate::access::members::{self, Member};
 use crate::access::permissions::{Role, Scope, Tier};
+use crate::desk::notifications::{self, Kind};
 use crate::operation::{Class, Operation};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
@@ -25,7 +26,7 @@ pub fn assign_conversation() -> Operation {
 }
 
 /// A member as a caller names one. Null and `none` mean nobody.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Assignee(pub Option<String>);
 
 impl Assignee {
@@ -70,6 +71,11 @@ fn run(tx: &Tx, actor: &Actor, input: Assign) -> Result<Assigned> {
 /// Returns whether anything changed.
 pub fn set(tx: &Tx, actor: &Actor, conversation: &Conversation, assignee: Option<&Member>) -> Result<bool> {
     require_assignable(assignee)?;
+    if let Some(member) = assignee.filter(|member| !member.sees(conversation.channel_id)) {
+        let message =
+            format!("{} is limited to other channels, and could not see this conversation.", member.name);
+        return Err(Error::new(Code::Validation, message, "Choose someone else from list_team_members."));
+    }
     let (id, name) = assignee.map(|member| (member.id, &member.name)).unzip();
     if conversation.assignee_id == id {
         return Ok(false);
@@ -81,6 +87,7 @@ pub fn set(tx: &Tx, actor: &Actor, conversation: &Conversation, assignee: Option
         .before(json!({"id": conversation.assignee_id, "name": conversation.assignee_name}))
         .after(json!({"id": id, "name": name}))
         .record(tx, actor)?;
+    notifications::add(tx, actor, Kind::Assigned, conversation, id)?;
     Ok(true)
 }
 
@@ -90,20 +97,22 @@ pub fn require_assignable(assignee: Option<&Member>) -> Result<()> {
     Err(Error::new(Code::Validation, message, "Choose an owner or an agent from list_team_members."))
 }
 
-/// Unassigns a leaving member's unfinished conversations, which would otherwise be in nobody's view.
-pub fn release_all(tx: &Tx, actor: &Actor, member: &Member) -> Result<()> {
-    let sql = "SELECT id FROM conversations
-               WHERE workspace_id = ? AND assignee_id = ? AND status IN ('open', 'pending', 'snoozed')";
-    for id in tx.all(sql, (member.workspace, member.id), |row| row.get(0))? {
-        set(tx, actor, &super::find(tx, actor, id)?, None)?;
-    }
-    Ok(())
+pub fn can_take(member: &Member, conversation: &Conversation) -> bool {
+    member.role > Role::Viewer && member.sees(conversation.channel_id)
 }
 
-/// Unassigns a conversation that comes back to life after its assignee has left or become a viewer.
+/// Unassigns the unfinished conversations that a member can no longer work on, which would otherwise be in nobody's view.
+pub fn release_all(tx: &Tx, actor: &Actor, member: MemberId) -> Result<()> {
+    let sql = "SELECT id FROM conversations
+               WHERE workspace_id = ? AND assignee_id = ? AND status IN ('open', 'pending', 'snoozed')";
+    let ids = tx.all(sql, (actor.workspace.id, member), |row| row.get(0))?;
+    ids.into_iter().try_for_each(|id| release_if_gone(tx, actor, &super::find(tx, actor, id)?))
+}
+
+/// Unassigns a conversation whose assignee has left, become a viewer or lost sight of its channel.
 pub(super) fn release_if_gone(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<()> {
     if let Some(assignee) = conversation.assignee_id
-        && members::active(tx, assignee)?.is_none_or(|member| member.role == Role::Viewer)
+        && members::active(tx, assignee)?.is_none_or(|member| !can_take(&member, conversation))
     {
         set(tx, actor, conversation, None)?;
     }

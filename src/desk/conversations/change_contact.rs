@@ -36,6 +36,7 @@ fn change(tx: &Tx, actor: &Actor, input: Change) -> Result<Changed> {
     let conversation = super::find(tx, actor, input.conversation_id)?;
     let contact =
         contacts::with_email(tx, actor, &IdentityKind::Email.normalize("email", &input.email)?, None)?;
+    let shown = contacts::find(tx, actor, contact)?;
     let changed = conversation.contact_id != Some(contact);
     if changed {
         tx.execute("UPDATE conversations SET contact_id = ? WHERE id = ?", (contact, conversation.id))?;
@@ -45,5 +46,5 @@ fn change(tx: &Tx, actor: &Actor, input: Change) -> Result<Changed> {
             .after(json!({"contact_id": contact}))
             .record(tx, actor)?;
     }
-    Ok(Changed { contact: contacts::find(tx, actor, contact)?, changed })
+    Ok(Changed { contact: shown, changed })
 }

@@ -1,8 +1,11 @@
+use std::cmp::Reverse;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::assign::Assignee;
 use super::priority::Priority;
+use super::selection::{NOBODY, Plan, Selection, Sort, View};
 use super::{COLUMN_COUNT, COLUMNS, Conversation, TABLES};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
@@ -51,16 +54,16 @@ impl StatusFilter {
     }
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
-pub struct Filter {
+#[derive(Deserialize, JsonSchema)]
+struct Filter {
     /// Default: open.
-    pub status: Option<StatusFilter>,
-    pub assignee_id: Option<Assignee>,
-    pub priority: Option<Priority>,
-    pub contact_id: Option<ContactId>,
+    status: Option<StatusFilter>,
+    assignee_id: Option<Assignee>,
+    priority: Option<Priority>,
+    contact_id: Option<ContactId>,
     /// Only those with a reply that did not reach the customer.
-    pub failed_to_send: Option<bool>,
-    pub page: Option<PageNumber>,
+    failed_to_send: Option<bool>,
+    page: Option<PageNumber>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -80,60 +83,73 @@ struct Conversations {
 }
 
 fn list(tx: &Tx, actor: &Actor, filter: Filter) -> Result<Conversations> {
-    let (mut conversations, paging) = page(tx, actor, &filter)?;
+    let (mut conversations, paging) =
+        page(tx, actor, &filter.selection(tx, actor)?, filter.page.unwrap_or_default())?;
     let frame_bytes = PAGE_FRAME_BYTES + conversations.len() * ROW_FRAME_BYTES;
     let is_cut = fit::shorten_texts(conversations.iter_mut().flat_map(Listed::texts), frame_bytes);
     let truncated = is_cut.then_some(fit::SHORTENED);
     Ok(Conversations { conversations, paging, truncated })
 }
 
-pub fn page(tx: &Tx, actor: &Actor, filter: &Filter) -> Result<(Vec<Listed>, Paging)> {
-    let assignee = filter.assignee_id.as_ref().map(|assignee| assignee.resolve(tx, actor)).transpose()?;
-    let contact = filter.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?;
-    let only_failed = filter.failed_to_send == Some(true);
-    let index = match (&contact, &assignee, filter.priority) {
-        _ if only_failed => "INDEXED BY conversations_failed_to_send",
-        (Some(_), ..) => "INDEXED BY conversations_by_contact",
-        (_, Some(_), _) => "INDEXED BY conversations_by_assignee",
-        (.., Some(_)) => "INDEXED BY conversations_by_priority",
-        _ => "",
-    };
-    let visible = Visible::to(actor)
-        .and_if("c.assignee_id IS ?", assignee.map(|member| member.map(|member| member.id)))
-        .and_if("c.priority = ?", filter.priority)
-        .and_if("c.contact_id = ?", contact.map(|contact| contact.id));
-    let visible = if only_failed { visible.and_that("has_failed_to_send") } else { visible };
-    let visible = match filter.status.unwrap_or_default() {
-        // Naming each status lets SQLite take the newest of each from the index, instead of sorting them all.
-        StatusFilter::All if !index.is_empty() => {
-            visible.and_that("c.status IN ('open', 'pending', 'snoozed', 'resolved')")
-        }
-        status => status.narrow(visible),
-    };
+impl Filter {
+    fn selection(&self, tx: &Tx, actor: &Actor) -> Result<Selection> {
+        let assignee = self.assignee_id.as_ref().map(|assignee| assignee.resolve(tx, actor)).transpose()?;
+        Ok(Selection {
+            assignee: assignee.map(|member| member.map_or(NOBODY, |member| member.id)),
+            priority: self.priority,
+            contact: self
+                .contact_id
+                .map(|id| contacts::find(tx, actor, id))
+                .transpose()?
+                .map(|contact| contact.id),
+            sort: Some(Sort::Activity),
+            only_failed: self.failed_to_send == Some(true),
+            ..Selection::of(self.status.unwrap_or_default().as_str().parse().unwrap_or_default())
+        })
+    }
+}
+
+pub fn page(
+    tx: &Tx,
+    actor: &Actor,
+    selection: &Selection,
+    page: PageNumber,
+) -> Result<(Vec<Listed>, Paging)> {
+    let Plan { index, visible, order } = selection.plan(tx, actor)?;
     // The inner query skips earlier pages in an index alone.
     let sql = format!(
-        "SELECT {COLUMNS}, {} FROM {TABLES} LEFT JOIN contacts p ON p.id = c.contact_id
-         WHERE c.id IN (SELECT id FROM conversations c {index} WHERE {}
-                        ORDER BY last_activity_at DESC, id DESC LIMIT ? OFFSET ?)",
-        Contact::COLUMNS,
+        "WITH page AS MATERIALIZED (SELECT id FROM conversations c {index} WHERE {} ORDER BY {order} LIMIT ? OFFSET ?)
+         SELECT {COLUMNS}, {} FROM page CROSS JOIN {TABLES} LEFT JOIN contacts p ON p.id = c.contact_id WHERE c.id = page.id",
         visible.conditions(),
+        Contact::COLUMNS,
     );
-    filter.page.unwrap_or_default().read(|limit, offset| {
+    page.read(|limit, offset| {
         let mut rows = tx.all(&sql, visible.bind(limit).bind(offset).params(), |row| {
             Ok(Listed {
                 conversation: super::from_row(row)?,
                 contact: Contact::from_columns(row, COLUMN_COUNT)?,
             })
         })?;
-        rows.sort_by_key(|row| std::cmp::Reverse((row.conversation.last_activity_at, row.conversation.id)));
+        match selection.order() {
+            Sort::Activity => {
+                rows.sort_by_key(|row| Reverse((row.conversation.last_activity_at, row.conversation.id)))
+            }
+            Sort::Waiting => rows.sort_by_key(|row| {
+                row.conversation.waiting_since.ok_or(Reverse(row.conversation.created_at))
+            }),
+        }
         Ok(rows)
     })
 }
 
 /// The first page of one contact's conversations.
 pub fn of_contact(tx: &Tx, actor: &Actor, contact: ContactId) -> Result<Vec<Conversation>> {
-    let filter = Filter { status: Some(StatusFilter::All), contact_id: Some(contact), ..Filter::default() };
-    Ok(page(tx, actor, &filter)?.0.into_iter().map(|row| row.conversation).collect())
+    let selection = Selection { contact: Some(contact), ..Selection::of(View::All) };
+    Ok(page(tx, actor, &selection, PageNumber::default())?
+        .0
+        .into_iter()
+        .map(|row| row.conversation)
+        .collect())
 }
 
 impl Listed {

@@ -5,8 +5,8 @@ use serde_json::json;
 use super::status;
 use super::summary::Summary;
 use super::tag::{self, Tagged};
-use super::{Conversation, assign, priority};
-use crate::access::permissions::{Role, Scope, Tier};
+use super::{Conversation, assign, priority, scheduled};
+use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, members};
 use crate::operation::{Class, Operation};
 use crate::platform::clock::Time;
@@ -48,6 +48,13 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
     if actor.credential.is_some() && (from.contact_id != into.contact_id || from.contact_id.is_none()) {
         let message = "Only a person may merge conversations of different contacts, since each could then see the other's words.";
         return Err(Error::new(Code::Forbidden, message, "Leave a note that suggests the merge."));
+    }
+    if !scheduled::of(tx, from.id)?.is_empty() {
+        return Err(Error::new(
+            Code::Conflict,
+            "A reply is waiting to be sent in that conversation.",
+            "Take it back, or merge once it has gone.",
+        ));
     }
     let sql = "UPDATE messages SET conversation_id = ? WHERE conversation_id = ? RETURNING id";
     let moved: Vec<MessageId> = tx.all(sql, (into.id, from.id), |row| row.get(0))?;
@@ -92,7 +99,7 @@ fn inherit(tx: &Tx, actor: &Actor, from: &Conversation, into: &Conversation) -> 
         .filter(|_| into.assignee_id.is_none())
         .map(|id| members::active(tx, id))
         .transpose()?;
-    if let Some(assignee) = assignee.flatten().filter(|member| member.role > Role::Viewer) {
+    if let Some(assignee) = assignee.flatten().filter(|member| assign::can_take(member, &into)) {
         assign::set(tx, actor, &into, Some(&assignee))?;
     }
     Ok(())
@@ -110,7 +117,7 @@ fn keep_earliest_times(tx: &Tx, from: &Conversation, into: &Conversation) -> Res
 }
 
 /// Where a conversation went, if it was merged into one that the actor can see.
-pub(super) fn destination(tx: &Tx, actor: &Actor, id: ConversationId) -> Result<Option<ConversationId>> {
+pub fn destination(tx: &Tx, actor: &Actor, id: ConversationId) -> Result<Option<ConversationId>> {
     let into = tx.first("SELECT into_id FROM conversation_merges WHERE id = ?", [id], |row| row.get(0))?;
     Ok(into.filter(|into| super::find(tx, actor, *into).is_ok()))
 }

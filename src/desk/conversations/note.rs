@@ -6,6 +6,7 @@ use super::written::{self, Written};
 use crate::access::Actor;
 use crate::access::permissions::{Role, Scope, Tier};
 use crate::desk::messages::{MAX_CONTENT_CHARS, MessageKind};
+use crate::desk::notifications;
 use crate::desk::uploads::{self, MAX_FILES};
 use crate::operation::{Bucket, Class, Operation};
 use crate::platform::error::Result;
@@ -54,5 +55,6 @@ fn run(tx: &Tx, actor: &Actor, input: AddNote) -> Result<Written> {
 }
 
 pub fn add(tx: &Tx, actor: &Actor, conversation: &Conversation, content: &str) -> Result<Written> {
-    written::store(tx, actor, conversation.id, MessageKind::Note, content)
+    let written = written::store(tx, actor, conversation.id, MessageKind::Note, content)?;
+    notifications::add_mentions(tx, actor, conversation, content).map(|()| written)
 }

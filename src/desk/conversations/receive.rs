@@ -8,6 +8,7 @@ use super::summary::{Said, Summary};
 use crate::access::Actor;
 use crate::desk::attachments::{self, NewAttachment};
 use crate::desk::messages::{self, Automatic, MessageKind, Origin};
+use crate::desk::notifications::{self, Kind};
 use crate::platform::error::Result;
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::MessageId;
@@ -40,6 +41,7 @@ pub fn add(tx: &Tx, actor: &Actor, conversation: &Conversation, incoming: &Incom
     )?;
     if incoming.reopens && conversation.status != Status::Spam {
         status::set(tx, actor, conversation, Status::Open, None)?;
+        notifications::add(tx, actor, Kind::Replied, conversation, conversation.assignee_id)?;
     }
     Summary::update(tx, conversation.id, &said)?;
     Ok(id)

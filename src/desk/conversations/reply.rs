@@ -1,10 +1,11 @@
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Conversation;
 use super::audience::{self, Audience, MAX_RECIPIENTS};
 use super::note;
+use super::scheduled::{self, Scheduled};
 use super::written::{self, Written};
 use crate::access::Actor;
 use crate::access::permissions::{Role, Scope, Tier};
@@ -57,7 +58,7 @@ struct Compose {
 }
 
 /// Only a person chooses more than the text, so that no mail can talk an agent into copying a stranger.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Reply {
     /// Markdown.
     #[schemars(length(min = 1, max = MAX_CONTENT_CHARS))]
@@ -109,7 +110,7 @@ pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, reply: &Reply) 
     deliveries::queue(tx, actor, conversation, written, &recipients, audience.quotable)
 }
 
-fn find_unchanged(
+pub(super) fn find_unchanged(
     tx: &Tx,
     actor: &Actor,
     id: ConversationId,
@@ -129,6 +130,13 @@ fn refuse_if_stale(tx: &Tx, actor: &Actor, conversation: &Conversation, last_see
            AND NOT (kind = 'note' AND member_id IS ? AND credential_id IS ?)",
         (conversation.id, seen.created_at, seen.id, actor.member_id(), actor.credential_id()),
     )?;
+    let is_anothers = |it: &&Scheduled| {
+        it.is_about_to_go() && (actor.credential.is_some() || Some(it.member) != actor.member_id())
+    };
+    if let Some(leaving) = scheduled::of(tx, conversation.id)?.iter().find(is_anothers) {
+        let message = format!("{} is sending a reply at this moment, so nothing was sent.", leaving.author);
+        return Err(Error::new(Code::Conflict, message, "Read it, then send again if yours still fits."));
+    }
     unseen.map_or(Ok(()), |newest| {
         let message = "Someone has written in this conversation since you read it, so nothing was sent.";
         Err(Error::new(

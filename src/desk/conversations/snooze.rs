@@ -16,9 +16,9 @@ use crate::platform::store::Tx;
 const MORNING_HOUR: i8 = 9;
 const MAX_DAYS: i64 = 3650;
 
-/// Reads the input `field`: a future time, or a named morning in the workspace's time zone.
+/// Reads the input `field`: a future time, or a named morning in the actor's time zone.
 pub fn wake_time(tx: &Tx, actor: &Actor, field: &str, text: &str) -> Result<Time> {
-    let zone = actor.workspace.zone();
+    let zone = actor.zone();
     let today = tx.now.in_zone(&zone).date();
     let morning_of = |day: Result<jiff::civil::Date, jiff::Error>| {
         day.and_then(|day| zone.to_timestamp(day.at(MORNING_HOUR, 0, 0, 0))).ok().map(Time::from)

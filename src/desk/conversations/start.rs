@@ -124,12 +124,13 @@ pub fn insert(tx: &Tx, actor: &Actor, new: &NewConversation) -> Result<Conversat
     let subject =
         new.subject.map(|subject| one_line(subject, MAX_SUBJECT_CHARS)).filter(|subject| !subject.is_empty());
     let (day, hour) = (created_at.day(&zone), created_at.in_zone(&zone).hour());
-    let resolved_day = (status == Status::Resolved).then(|| last_activity_at.day(&zone));
+    let resolved_at = (status == Status::Resolved).then_some(last_activity_at);
+    let resolved_day = resolved_at.map(|time| time.day(&zone));
     let id = tx.insert(
         "INSERT INTO conversations (workspace_id, number, channel_id, contact_id, subject, status, priority, assignee_id,
-           created_at, last_activity_at, day, hour, resolved_day)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (workspace, number, channel, contact, subject, status, priority, assignee, created_at, last_activity_at, day, hour, resolved_day),
+           created_at, last_activity_at, day, hour, resolved_at, resolved_day)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (workspace, number, channel, contact, subject, status, priority, assignee, created_at, last_activity_at, day, hour, resolved_at, resolved_day),
     )?;
     Ok(ConversationId(id))
 }

@@ -83,7 +83,8 @@ pub fn set(
         return Ok(false);
     }
     tx.execute(
-        "UPDATE conversations SET status = ?1, snoozed_until = ?2, last_activity_at = ?3, resolved_day = iif(?1 = 'resolved', ?5, NULL),
+        "UPDATE conversations SET status = ?1, snoozed_until = ?2, last_activity_at = ?3, resolved_at = iif(?1 = 'resolved', ?3, NULL),
+           resolved_day = iif(?1 = 'resolved', ?5, NULL),
            waiting_since = iif(?1 = 'resolved', NULL, waiting_since),
            has_failed_to_send = has_failed_to_send AND ?1 NOT IN ('resolved', 'spam') WHERE id = ?4",
         (status, until, tx.now, conversation.id, tx.now.day(&actor.workspace.zone())),

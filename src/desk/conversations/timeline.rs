@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::desk::messages::attribution;
+use crate::access::attribution;
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
 use crate::platform::events::EventKind;
@@ -45,7 +45,7 @@ pub fn between(
     Ok(changes)
 }
 
-fn describe(kind: EventKind, before: &Value, after: &Value) -> String {
+pub fn describe(kind: EventKind, before: &Value, after: &Value) -> String {
     let value = ["status", "priority", "name"].into_iter().find_map(|field| after[field].as_str());
     match (kind, value) {
         (EventKind::StatusChanged, Some("open")) => "Reopened".to_owned(),
@@ -59,6 +59,8 @@ fn describe(kind: EventKind, before: &Value, after: &Value) -> String {
         (EventKind::Tagged, Some(name)) => format!("Tag {name} added"),
         (EventKind::Untagged, _) => format!("Tag {} removed", before["name"].as_str().unwrap_or_default()),
         (EventKind::Merged, _) => format!("Merged with #{}", before["number"]),
+        (EventKind::Split, _) => format!("Later messages split off into #{}", after["number"]),
+        (EventKind::Erased, _) => "An erased person's messages were removed".to_owned(),
         (EventKind::ContactChanged, _) => "Contact changed".to_owned(),
         (EventKind::Unlinked, _) => "Contact deleted".to_owned(),
         (kind, _) => kind.to_string(),

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Conversation;
 use super::assign::{self, Assignee};
 use super::priority::{self, Priority};
 use super::snooze::wake_time;
@@ -26,6 +27,12 @@ pub fn update_conversation() -> Operation {
 #[derive(Deserialize, JsonSchema)]
 struct Update {
     conversation_id: ConversationId,
+    #[serde(flatten)]
+    changes: Changes,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+pub struct Changes {
     /// pending means waiting for the customer. Their next message reopens any of these.
     status: Option<Status>,
     /// Snoozes until an ISO 8601 time, tomorrow_morning, next_week (both 9:00 local time) or customer_writes.
@@ -47,8 +54,12 @@ struct Updated {
 }
 
 fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Updated> {
-    let current = || super::find(tx, actor, input.conversation_id);
-    let conversation = current()?;
+    let changed = apply(tx, actor, &super::find(tx, actor, input.conversation_id)?, input.changes)?;
+    Ok(Updated { conversation: Tagged::new(tx, super::find(tx, actor, input.conversation_id)?)?, changed })
+}
+
+/// Returns whether anything changed.
+pub fn apply(tx: &Tx, actor: &Actor, conversation: &Conversation, input: Changes) -> Result<bool> {
     let status = input.status.or(input.snooze_until.as_ref().map(|_| Status::Snoozed));
     let until = match (input.snooze_until.as_deref(), status == Some(Status::Snoozed)) {
         (None, is_snoozed) => conversation.snoozed_until.filter(|_| is_snoozed),
@@ -60,15 +71,15 @@ fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Updated> {
     };
 
     let mut changed =
-        Retagging::new(tx, actor, input.add_tags, input.remove_tags)?.apply(tx, actor, &conversation)?;
+        Retagging::new(tx, actor, input.add_tags, input.remove_tags)?.apply(tx, actor, conversation)?;
     if let Some(priority) = input.priority {
-        changed |= priority::set(tx, actor, &conversation, priority)?;
+        changed |= priority::set(tx, actor, conversation, priority)?;
     }
     if let Some(assignee) = input.assignee {
-        changed |= assign::set(tx, actor, &conversation, assignee.resolve(tx, actor)?.as_ref())?;
+        changed |= assign::set(tx, actor, conversation, assignee.resolve(tx, actor)?.as_ref())?;
     }
     if let Some(status) = status {
-        changed |= status::set(tx, actor, &current()?, status, until)?;
+        changed |= status::set(tx, actor, &super::find(tx, actor, conversation.id)?, status, until)?;
     }
-    Ok(Updated { conversation: Tagged::new(tx, current()?)?, changed })
+    Ok(changed)
 }

@@ -29,11 +29,11 @@ words! {
 #[derive(Deserialize, JsonSchema)]
 pub struct PeriodInput {
     /// Default: this_week, from Monday.
-    period: Option<NamedPeriod>,
+    pub period: Option<NamedPeriod>,
     /// Instead of period: the first day, as YYYY-MM-DD.
-    from: Option<String>,
+    pub from: Option<String>,
     /// The last day. Default: today.
-    to: Option<String>,
+    pub to: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -72,14 +72,36 @@ impl PeriodInput {
         if first > last {
             return Err(Error::invalid("from", "`from` must not be after `to`."));
         }
+        Ok(Period::new(period, first, last, &zone))
+    }
+}
+
+impl Period {
+    fn new(period: &'static str, first: Date, last: Date, zone: &TimeZone) -> Self {
         let (first, last) = (Day(first), Day(last));
-        Ok(Period {
+        Self {
             period,
-            period_start: first.start(&zone),
-            period_end: Day(last.0 + 1.day()).start(&zone),
+            period_start: first.start(zone),
+            period_end: Day(last.0 + 1.day()).start(zone),
             first,
             last,
-        })
+        }
+    }
+
+    pub fn days(&self) -> i64 {
+        i64::from((self.last.0 - self.first.0).get_days()) + 1
+    }
+
+    /// The one to compare it with: the same days of the week or month before, or else as many days just before.
+    pub fn previous(&self, zone: &TimeZone) -> Self {
+        let (first, last) = (self.first.0, self.last.0);
+        let (first, last) = match self.period.parse() {
+            Ok(NamedPeriod::ThisWeek) => (first - 7.days(), last - 7.days()),
+            Ok(NamedPeriod::ThisMonth) => (first - 1.month(), last - 1.month()),
+            Ok(NamedPeriod::LastMonth) => (first - 1.month(), first - 1.day()),
+            _ => (first.saturating_sub(self.days().days()), first - 1.day()),
+        };
+        Self::new("custom", first, last, zone)
     }
 }
 

@@ -28,9 +28,9 @@ pub struct ConversationCounts {
     snoozed: i64,
     pub resolved: i64,
     #[serde(skip)]
-    answered: i64,
+    pub answered: i64,
     #[serde(skip)]
-    response_millis: i64,
+    pub response_millis: i64,
 }
 
 #[derive(Clone, Copy, Default, Serialize, JsonSchema)]
@@ -127,6 +127,13 @@ impl Tallies<'_> {
             visible.conditions()
         );
         self.tx.all(&sql, visible.params(), |row| row.try_into())
+    }
+
+    /// How many conversations began in each hour of the day.
+    pub fn hours(&self) -> Result<Vec<(u8, i64)>> {
+        let hours =
+            self.figures("CAST(substr(figure, 6) AS INTEGER)", "figure > 'hour ' AND figure < 'hour!'")?;
+        Ok(hours.into_iter().map(|(hour, _, count)| (hour, count)).collect())
     }
 
     pub fn contacts(&self) -> Result<ContactCounts> {

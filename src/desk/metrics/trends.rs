@@ -57,7 +57,7 @@ struct BusyDay {
 
 #[derive(Serialize, JsonSchema)]
 struct BusyHour {
-    hour: i64,
+    hour: u8,
     conversations: i64,
 }
 
@@ -90,9 +90,7 @@ fn get(tx: &Tx, actor: &Actor, input: PeriodInput) -> Result<Trends> {
     days.reverse();
     let is_cut = days.first().is_some_and(|day| day.date > period.first);
 
-    let hours =
-        tallies.figures("CAST(substr(figure, 6) AS INTEGER)", "figure > 'hour ' AND figure < 'hour!'")?;
-    let busiest_hours = busiest(hours.into_iter().map(|(hour, _, count)| (hour, count)));
+    let busiest_hours = busiest(tallies.hours()?.into_iter());
     let busiest_days = busiest(begun.iter().map(|(day, counts)| (*day, counts.total)));
     Ok(Trends {
         days,

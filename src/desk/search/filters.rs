@@ -95,6 +95,10 @@ impl Matches<'_> {
 }
 
 impl Filters {
+    pub fn with_status(status: StatusFilter) -> Self {
+        Self { status: Some(status), ..Self::default() }
+    }
+
     fn apply(&self, tx: &Tx, actor: &Actor) -> Result<Visible> {
         if self.campaign_id.as_ref().is_some_and(|id| !id.is_empty()) {
             return Err(Error::not_found("Campaign", "This workspace has no campaigns."));

@@ -21,7 +21,7 @@ const CHANGED: &str = "
     SELECT conversation_id FROM events WHERE id > ?1 AND id <= ?2
       AND kind IN ('conversation.created', 'conversation.imported', 'conversation.merged', 'conversation.merged_away',
                    'conversation.unlinked', 'conversation.contact_changed', 'message.received', 'message.sent',
-                   'message.forwarded', 'note.added')
+                   'message.forwarded', 'conversation.split', 'conversation.erased', 'note.added')
     UNION ALL
     SELECT c.id FROM events e CROSS JOIN conversations c ON c.contact_id = e.after ->> 'id'
     WHERE e.id > ?1 AND e.id <= ?2 AND e.kind = 'contact.updated'";
@@ -110,6 +110,7 @@ async fn advance(
 ) -> anyhow::Result<()> {
     let Platform { store, search, .. } = platform;
     let goal = store.read(wanted).await?;
+    let mut has_erasures = false;
     let ids = match reached.filter(|reached| reached.build == goal.build && reached.cursor <= goal.cursor) {
         Some(reached) => {
             let changed = format!("SELECT DISTINCT conversation_id FROM ({CHANGED})");
@@ -119,6 +120,8 @@ async fn advance(
                 keeper.skip_to(search, goal);
                 return Ok(());
             }
+            let erased = "SELECT EXISTS (SELECT 1 FROM events WHERE id > ? AND id <= ? AND kind = 'conversation.erased')";
+            has_erasures = store.read(|tx| tx.value(erased, (reached.cursor, goal.cursor))).await?;
             ids.iter().try_for_each(|id| keeper.remove(*id))?;
             ids
         }
@@ -135,7 +138,9 @@ async fn advance(
         store.read(|tx| batch.iter().try_for_each(|id| add(tx, id))).await?;
         on_batch(batch.len() as u64);
     }
-    block_in_place(|| keeper.commit(search, &goal))
+    block_in_place(|| {
+        keeper.commit(search, &goal).and_then(|()| if has_erasures { keeper.expunge(search) } else { Ok(()) })
+    })
 }
 
 fn wanted(tx: &Tx) -> Result<Progress> {

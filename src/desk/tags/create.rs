@@ -76,7 +76,7 @@ pub(super) fn group_named(tx: &Tx, actor: &Actor, kind: TagKind, name: &str) -> 
     Ok(groups.into_iter().find(|group| group.to_lowercase() == name.to_lowercase()).unwrap_or(name))
 }
 
-fn checked(field: &str, text: &str) -> Result<String> {
+pub(super) fn checked(field: &str, text: &str) -> Result<String> {
     let text = Some(tidy(text)).filter(|text| (1..=MAX_NAME_CHARS).contains(&text.chars().count()));
     text.ok_or_else(|| {
         Error::invalid(field, format!("A tag's {field} must have 1 to {MAX_NAME_CHARS} characters."))

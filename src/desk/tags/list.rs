@@ -41,7 +41,7 @@ fn list(tx: &Tx, actor: &Actor, input: ListTags) -> Result<Tags> {
     Ok(Tags { kind, tags, paging })
 }
 
-pub(super) fn containing(
+pub fn containing(
     tx: &Tx,
     actor: &Actor,
     kind: TagKind,

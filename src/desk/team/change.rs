@@ -1,4 +1,4 @@
-//! Changing a member's role, and removing a member.
+//! Changing a member's role or channels, and removing a member.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,9 +7,11 @@ use super::TeamMember;
 use crate::access::Actor;
 use crate::access::members::{self, Member};
 use crate::access::permissions::Role;
+use crate::desk::channels;
 use crate::desk::conversations::assign;
 use crate::operation::{Class, Operation};
 use crate::platform::error::Result;
+use crate::platform::id::ChannelId;
 use crate::platform::store::Tx;
 
 pub fn set_member_role() -> Operation {
@@ -21,6 +23,15 @@ pub fn set_member_role() -> Operation {
     Operation::new("set_member_role", Class::Sensitive, run)
         .for_people(Role::Owner)
         .describe("Changes a member's role. Their tokens and connected apps follow on their next call.")
+}
+
+pub fn set_member_channels() -> Operation {
+    let run = |tx: &Tx, actor: &Actor, input: NewChannels| {
+        limit(tx, actor, &members::find(tx, actor, &input.member)?, input.channel_ids)?;
+        Ok(Changed { member: TeamMember::at(tx.now, members::find(tx, actor, &input.member)?) })
+    };
+    Operation::new("set_member_channels", Class::Sensitive, run)
+        .describe("Limits a member to some channels, which ends their credentials and unassigns what they no longer see.")
 }
 
 pub fn remove_member() -> Operation {
@@ -47,6 +58,15 @@ struct NewRole {
     role: Role,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct NewChannels {
+    /// An id, email or name.
+    member: String,
+    /// Empty for all channels.
+    #[schemars(length(max = 100))]
+    channel_ids: Vec<ChannelId>,
+}
+
 #[derive(Serialize, JsonSchema)]
 struct Changed {
     member: TeamMember,
@@ -54,10 +74,18 @@ struct Changed {
 
 pub fn set_role(tx: &Tx, actor: &Actor, member: &Member, role: Role) -> Result<()> {
     members::set_role(tx, actor, member, role)?;
-    if role == Role::Viewer { assign::release_all(tx, actor, member) } else { Ok(()) }
+    assign::release_all(tx, actor, member.id)
+}
+
+pub(super) fn limit(tx: &Tx, actor: &Actor, member: &Member, mut ids: Vec<ChannelId>) -> Result<()> {
+    ids.iter().try_for_each(|id| channels::find(tx, actor, *id).map(drop))?;
+    ids.sort();
+    ids.dedup();
+    members::limit(tx, actor, member, Some(&*ids).filter(|ids| !ids.is_empty()))?;
+    assign::release_all(tx, actor, member.id)
 }
 
 pub fn remove(tx: &Tx, actor: &Actor, member: &Member) -> Result<()> {
     members::remove(tx, actor, member)?;
-    assign::release_all(tx, actor, member)
+    assign::release_all(tx, actor, member.id)
 }

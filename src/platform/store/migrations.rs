@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/007_tallies.sql"),
     include_str!("../../../migrations/008_search.sql"),
     include_str!("../../../migrations/009_integration.sql"),
+    include_str!("../../../migrations/010_inbox.sql"),
 ];
 
 pub fn apply(connection: &mut Connection) -> anyhow::Result<()> {

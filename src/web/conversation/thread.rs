@@ -2,44 +2,53 @@
 
 use crate::access::Actor;
 use crate::access::members::{self, Member};
-use crate::access::permissions::Role;
-use crate::channels::mail::receipts::{self, list::Receipt};
+use crate::channels::mail::receipts;
+use crate::channels::mail::receipts::list::Receipt;
 use crate::desk::channels::{self, Channel};
-use crate::desk::contacts::{self, Contact};
+use crate::desk::contacts::profile::Profile;
 use crate::desk::conversations::audience::Audience;
-use crate::desk::conversations::list;
+use crate::desk::conversations::scheduled::{self, Scheduled};
 use crate::desk::conversations::timeline::{self, Change};
-use crate::desk::conversations::{self, Conversation, tag};
+use crate::desk::conversations::{self, Conversation, list, tag};
 use crate::desk::deliveries;
 use crate::desk::messages::{self, Message, MessageKind, Position, Recipients};
-use crate::desk::tags::{self, Tag};
+use crate::desk::personal::reading;
+use crate::desk::tags::Tag;
+use crate::platform::Platform;
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
 use crate::platform::id::{ConversationId, MessageId};
+use crate::platform::presence::Visit;
 use crate::platform::store::Tx;
 
 const MESSAGES_PER_PAGE: usize = 50;
 const MAX_CHANGES: usize = 200;
-const MAX_SUGGESTED_TAGS: i64 = 200;
 const MAX_OTHER_CONVERSATIONS: usize = 5;
 
 pub struct Thread {
     pub conversation: Conversation,
-    pub contact: Option<Contact>,
+    pub contact: Option<Profile>,
+    pub channel: Channel,
     pub entries: Vec<Entry>,
+    pub scheduled: Vec<Scheduled>,
     /// The cursor to the page of messages before this one.
     pub older: Option<MessageId>,
     pub is_latest: bool,
+    /// The conversation's very first message, if it is on this page.
+    pub first: Option<MessageId>,
+    pub first_unread: Option<MessageId>,
+    /// How far the member has read once they have this page, if that is news.
+    pub newly_read_until: Option<Time>,
     pub newest: Option<MessageId>,
     /// What a forward passes on unless another message is chosen: the customer's latest, or else our own.
     pub newest_public: Option<MessageId>,
     pub tags: Vec<Tag>,
-    pub suggested_tags: Vec<Tag>,
-    pub assignable: Vec<Member>,
     pub other_conversations: Vec<Conversation>,
-    pub channel: Channel,
     /// The same mail's conversations in other mailboxes.
     pub elsewhere: Vec<Receipt>,
+    pub visits: Vec<Visit>,
+    /// Whom a note can mention.
+    pub colleagues: Vec<Member>,
     pub recipients: Recipients,
     pub newcomers: Vec<String>,
     pub obstacle: Option<&'static str>,
@@ -51,41 +60,54 @@ pub enum Entry {
 }
 
 impl Thread {
-    pub fn read(tx: &Tx, actor: &Actor, id: ConversationId, before: Option<MessageId>) -> Result<Self> {
-        let conversation = conversations::find(tx, actor, id)?;
+    pub fn read(
+        tx: &Tx,
+        platform: &Platform,
+        actor: &Actor,
+        id: ConversationId,
+        before: Option<MessageId>,
+    ) -> Result<Self> {
+        let (conversation, member) = (conversations::find(tx, actor, id)?, actor.member()?);
         let end = before.map(|message| messages::find(tx, actor, message, Some(id))).transpose()?;
         let end = end.map_or(Position::END, |message| message.position());
         let (page, has_older) = messages::before(tx, id, end, MESSAGES_PER_PAGE)?;
         let oldest = page.first().filter(|_| has_older);
         let start = oldest.map_or(Time::MIN, |message| message.created_at);
-        let tags = tag::of(tx, &conversation)?;
-        let mut suggested_tags = tags::first(tx, actor, MAX_SUGGESTED_TAGS)?;
-        suggested_tags.retain(|tag| !tags.contains(tag));
-        let mut assignable = members::list(tx, actor.workspace.id)?;
-        assignable.retain(|member| member.role >= Role::Agent);
         let audience = Audience::of(tx, actor, &conversation)?;
         let recipients = audience.recipients(tx, actor)?;
+        let (is_unread, read_until) =
+            (reading::is_unread(tx, member, &conversation)?, reading::read_until(tx, member, id)?);
+        let is_news = |message: &&Message| {
+            is_unread && message.kind == MessageKind::Incoming && Some(message.created_at) > read_until
+        };
+        let must_mark = before.is_none() && (is_unread || reading::has_unread_notification(tx, member, id)?);
+        let mut colleagues = members::list(tx, actor.workspace.id)?;
+        colleagues
+            .retain(|other| other.id != member.id && other.is_invited && other.sees(conversation.channel_id));
+        let public = page.iter().filter(|message| !message.kind.is_private());
         Ok(Self {
-            contact: conversation.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?,
+            contact: conversation.contact_id.map(|id| Profile::find(tx, actor, id)).transpose()?,
+            channel: channels::find(tx, actor, conversation.channel_id)?,
+            scheduled: scheduled::of(tx, id)?,
             older: oldest.map(|message| message.id),
             is_latest: before.is_none(),
+            first: page.first().filter(|_| !has_older).map(|message| message.id),
+            first_unread: page.iter().find(is_news).map(|message| message.id),
+            newly_read_until: must_mark.then(|| conversation.last_customer_message_at.unwrap_or(Time::MIN)),
             newest: page.last().map(|message| message.id),
-            newest_public: page
-                .iter()
-                .filter(|it| !it.kind.is_private())
-                .max_by_key(|it| it.kind == MessageKind::Incoming)
-                .map(|it| it.id),
+            newest_public: public
+                .max_by_key(|message| message.kind == MessageKind::Incoming)
+                .map(|message| message.id),
             entries: in_order(page, timeline::between(tx, id, start..end.0, MAX_CHANGES)?),
+            tags: tag::of(tx, &conversation)?,
             other_conversations: of_same_contact(tx, actor, &conversation)?,
-            channel: channels::find(tx, actor, conversation.channel_id)?,
             elsewhere: receipts::list::elsewhere(tx, actor, id)?,
+            visits: platform.presence.others(id, &actor.caller(), tx.now),
+            colleagues,
             obstacle: deliveries::obstacle(tx, actor, &conversation, &recipients)?,
             recipients,
             newcomers: audience.newcomers,
             conversation,
-            tags,
-            suggested_tags,
-            assignable,
         })
     }
 }

@@ -6,8 +6,7 @@ use serde_json::json;
 use crate::access::credentials::{self, Credential, CredentialKind};
 use crate::oauth::discovery;
 use crate::platform::store::Tx;
-use crate::web::frame::Frame;
-use crate::web::inbox::View;
+use crate::web::frame::{Frame, SETTINGS};
 use crate::web::page::{Page, render};
 use crate::web::session::SignedIn;
 use crate::web::{State, display};
@@ -28,7 +27,7 @@ pub async fn show(site: State, SignedIn { actor, .. }: SignedIn) -> Page {
     let mcp_url = discovery::resource(&site.platform.config);
     let read = |tx: &Tx| {
         let credentials = credentials::list(tx, &actor, CredentialKind::App)?;
-        Ok(AppsPage { frame: Frame::read(tx, &actor, None)?, credentials, mcp_url })
+        Ok(AppsPage { frame: Frame::read(tx, &actor, SETTINGS)?, credentials, mcp_url })
     };
     render(&site.platform.store.read(read).await?)
 }

@@ -13,8 +13,7 @@ use crate::desk::channels::health::Direction;
 use crate::desk::channels::list::Health;
 use crate::platform::id::ChannelId;
 use crate::platform::store::Tx;
-use crate::web::frame::Frame;
-use crate::web::inbox::View;
+use crate::web::frame::{Frame, SETTINGS};
 use crate::web::page::{Page, render};
 use crate::web::session::SignedIn;
 use crate::web::{Site, State, display};
@@ -52,7 +51,7 @@ async fn show(site: &Site, actor: &Actor, tested: Option<(ChannelId, Tested)>) -
     let read = |tx: &Tx| {
         let mut mailboxes = Shown::all(tx, actor)?;
         mailboxes.retain(|shown| shown.settings.is_some());
-        Ok(ChannelsPage { frame: Frame::read(tx, actor, None)?, mailboxes, tested })
+        Ok(ChannelsPage { frame: Frame::read(tx, actor, SETTINGS)?, mailboxes, tested })
     };
     render(&site.platform.store.read(read).await?)
 }

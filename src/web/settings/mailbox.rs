@@ -15,8 +15,7 @@ use crate::channels::mail::mailbox::sign_in::{CALLBACK_PATH, OAuth};
 use crate::channels::mail::mailbox::{Mailbox, Settings};
 use crate::platform::error::Error;
 use crate::platform::id::ChannelId;
-use crate::web::frame::Frame;
-use crate::web::inbox::View;
+use crate::web::frame::{Frame, SETTINGS};
 use crate::web::page::{Form, Page, Query, addresses, may_lead_elsewhere, render_refusing};
 use crate::web::session::SignedIn;
 use crate::web::{Site, State, display};
@@ -123,7 +122,7 @@ async fn render(
     connect_channel().permit(actor)?;
     let config = &site.platform.config;
     let page = MailboxPage {
-        frame: site.platform.store.read(|tx| Frame::read(tx, actor, None)).await?,
+        frame: site.platform.store.read(|tx| Frame::read(tx, actor, SETTINGS)).await?,
         has_oauth_client: form.provider.is_some_and(|provider| OAuth::of(config, provider).is_ok()),
         callback_url: format!("{}{CALLBACK_PATH}", config.public_url()),
         id,

@@ -7,8 +7,7 @@ use serde_json::json;
 use crate::channels::mail::receipts::Outcome;
 use crate::channels::mail::receipts::list::{self, Filter, Receipts};
 use crate::platform::store::Tx;
-use crate::web::frame::Frame;
-use crate::web::inbox::View;
+use crate::web::frame::{Frame, SETTINGS};
 use crate::web::page::{Page, Query, render};
 use crate::web::session::SignedIn;
 use crate::web::{State, display};
@@ -46,7 +45,7 @@ pub async fn show(
     Query(notice): Query<Notice>,
 ) -> Page {
     let read = |tx: &Tx| {
-        let (frame, log) = (Frame::read(tx, &actor, None)?, list::list(tx, &actor, &filter)?);
+        let (frame, log) = (Frame::read(tx, &actor, SETTINGS)?, list::list(tx, &actor, &filter)?);
         Ok(ReceiptsPage { frame, filter, log, is_retrying: notice.retrying })
     };
     render(&site.platform.store.read(read).await?)

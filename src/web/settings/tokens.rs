@@ -11,8 +11,7 @@ use crate::platform::error::Error;
 use crate::platform::secret::random_hex;
 use crate::platform::store::Tx;
 use crate::web::client_setup::{self, Instructions};
-use crate::web::frame::Frame;
-use crate::web::inbox::View;
+use crate::web::frame::{Frame, SETTINGS};
 use crate::web::page::{Form, Page, render_refusing};
 use crate::web::session::SignedIn;
 use crate::web::{Site, State, display};
@@ -71,7 +70,7 @@ async fn render(
     let form = NewToken { nonce: random_hex::<16>(), ..form };
     let read = |tx: &Tx| {
         Ok(TokensPage {
-            frame: Frame::read(tx, actor, None)?,
+            frame: Frame::read(tx, actor, SETTINGS)?,
             credentials: credentials::list(tx, actor, CredentialKind::Token)?,
             form,
             created,

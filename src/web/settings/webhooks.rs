@@ -13,8 +13,7 @@ use crate::platform::error::Error;
 use crate::platform::id::WebhookId;
 use crate::platform::secret::random_hex;
 use crate::platform::store::Tx;
-use crate::web::frame::Frame;
-use crate::web::inbox::View;
+use crate::web::frame::{Frame, SETTINGS};
 use crate::web::page::{Form, Page, Query, render_refusing};
 use crate::web::session::SignedIn;
 use crate::web::{Site, State, display};
@@ -86,7 +85,7 @@ async fn render(
     webhooks::list_webhooks().permit(actor)?;
     let read = |tx: &Tx| {
         Ok(WebhooksPage {
-            frame: Frame::read(tx, actor, None)?,
+            frame: Frame::read(tx, actor, SETTINGS)?,
             webhooks: webhooks::list(tx, actor)?,
             log: deliveries::list(tx, actor, ListDeliveries { webhook_id: None, page: Some(form.page) })?,
             form: NewWebhook { nonce: random_hex::<16>(), ..form },

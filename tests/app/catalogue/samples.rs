@@ -51,7 +51,18 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
         content_id: None,
         file: desk.platform.files.stage(b"").unwrap(),
     };
+    let later = json!({"conversation_id": other, "content": "Hello", "send_at": "2036-01-01"});
+    let channel = mailbox(desk, &unique).await;
     json!({
+        "scheduled_id": desk.call("schedule_reply", later).await["scheduled_id"],
+        "request_id": own_change(desk, actor, &other).await,
+        "split_conversation": {"message_id": reply["message_id"]},
+        "into_contact_id": desk.call("create_contact", json!({"name": unique})).await["contact"]["id"],
+        "tag_id": tag,
+        "update_tag": {"name": unique},
+        "channel_ids": [channel],
+        "create_workspace": {"name": unique},
+        "invite_member": {"email": format!("invited.{unique}@example.com")},
         "upload_ids": [desk.platform.store.write(|tx| uploads::keep(tx, actor, &upload)).await.unwrap()],
         "receipt_id": receipts["receipts"][0]["id"],
         "resend_message": {"message_id": reply["message_id"]},
@@ -64,7 +75,7 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
         "contact_id": contact,
         "contact_ids": [contact],
         "attachment_id": message["attachments"][0]["id"],
-        "channel_id": mailbox(desk, &unique).await,
+        "channel_id": channel,
         "credential_id": desk.call("create_agent_token", token).await["credential"]["id"],
         "search_preview_id": desk.call("search_conversations", json!({"create_preview": true, "status": "spam"})).await["search_preview_id"],
         "campaign_id": "camp_0000000001",
@@ -100,6 +111,16 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
         "include_quoted": true,
         "create_preview": true,
     })
+}
+
+/// The id of a change that the actor has made, if they can make one.
+async fn own_change(desk: &Desk, actor: &Actor, conversation: &Value) -> String {
+    let change = json!({"conversation_id": conversation, "priority": "low"});
+    if desk.try_as(actor, "update_conversation", change.clone()).await.is_err() {
+        desk.call("update_conversation", change).await;
+    }
+    desk.sql("SELECT request_id FROM events WHERE kind = 'conversation.priority_changed' ORDER BY id DESC")
+        .await
 }
 
 async fn mailbox(desk: &Desk, unique: &str) -> Value {

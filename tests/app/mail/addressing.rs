@@ -81,6 +81,12 @@ async fn the_first_reply_goes_where_the_mail_asks_unless_it_may_be_forged() {
     for (mail, expected) in [
         (Mail::from("no-reply@forms.example").header("Reply-To", "maya@example.com"), "maya"),
         (Mail::from("support@shop.example").header("Reply-To", "maya@example.com"), "maya"),
+        (
+            Mail::from("site@shop.example")
+                .header("Reply-To", "maya@example.com")
+                .header("Authentication-Results", forged),
+            "maya",
+        ),
         (maya().header("Reply-To", "home@example.com"), "home"),
         (maya().header("Reply-To", "Just a name"), "maya"),
         (

@@ -78,10 +78,35 @@ async fn a_refusal_or_a_day_of_failing_brings_the_conversation_back_with_a_resen
 async fn a_refused_copy_does_not_hold_up_the_reply() {
     let (desk, relay) = Desk::with_relay(json!({})).await;
     let id = desk.receive(maya().header("Cc", "jo@example.com")).await;
-    relay.refuse("RCPT TO:<jo@", "550 jo is unknown");
-    assert_eq!(reply(&desk, &id, "Hello").await["delivered"], true);
-    assert_eq!(relay.last().envelope, ["maya@example.com"]);
-    assert_eq!(delivery(&desk, &id).await[UNTRUSTED]["server_said"], "550 jo is unknown");
+    for answer in ["550 jo is unknown", "450 4.1.2 Domain not found"] {
+        relay.recover();
+        relay.refuse("RCPT TO:<jo@", answer);
+        assert_eq!(reply(&desk, &id, "Hello").await["delivered"], true);
+        assert_eq!(relay.last().envelope, ["maya@example.com"]);
+        assert_eq!(delivery(&desk, &id).await[UNTRUSTED]["server_said"], answer);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_mail_whose_fate_is_unknown_is_sent_only_once_more() {
+    let (desk, relay) = Desk::with_relay(json!({})).await;
+    let id = desk.conversation().await;
+    relay.refuse(".", "gibberish");
+    reply(&desk, &id, "Hello").await;
+    for _ in 0..3 {
+        desk.wait(SignedDuration::from_mins(20)).await;
+    }
+    assert_eq!(relay.commands().iter().filter(|command| *command == ".").count(), 2);
+    assert_has(&delivery(&desk, &id).await["reason"], "may have arrived");
+    assert_eq!(needing_attention(&desk).await, json!([id]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_that_will_not_relay_is_the_channels_problem() {
+    let (desk, relay) = Desk::with_relay(json!({})).await;
+    relay.refuse("RCPT", "554 5.7.1 Relay access denied");
+    reply(&desk, &desk.conversation().await, "Hello").await;
+    assert_has(&desk.integration().await["problem"], "may need a password");
 }
 
 #[tokio::test(flavor = "multi_thread")]

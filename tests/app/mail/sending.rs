@@ -88,6 +88,7 @@ async fn files_arrive_byte_for_byte_and_survive_a_refused_form() {
         .map(|rest| ("upload_ids", rest.split('"').next().unwrap()));
     let form: Vec<_> = [("kind", "reply"), ("content", "Here")].into_iter().chain(kept).collect();
     assert_eq!(browser.post_files(&path, &form, &[("", b"")]).await.status, 303);
+    desk.wait(UNDO_TIME).await;
     assert_eq!(relay.last().files(), files.map(|(name, content)| (name.to_owned(), content.to_vec())));
 }
 

@@ -205,3 +205,14 @@ fn whichever_way_mail_arrives_no_two_customers_meet_and_no_thread_is_split() {
         }
     });
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn two_customers_of_one_form_never_meet_whatever_its_address() {
+    let desk = Desk::start().await;
+    for form in ["mailer@forms.example", "x7@forms.example"] {
+        let from = |customer| {
+            Mail::from(form).header("Reply-To", customer).header("References", &format!("<42.{form}>"))
+        };
+        assert_ne!(desk.receive(from("maya@example.com")).await, desk.receive(from("jo@example.com")).await);
+    }
+}

@@ -49,8 +49,8 @@ async fn no_machine_is_acknowledged_and_an_address_only_once_a_day() {
         desk.deliver(jo().header(name, value)).await;
         assert_eq!(acknowledged(&desk, &relay).await, [""; 0], "{name}: {value}");
     }
-    for _ in 0..3 {
-        desk.conversation().await;
+    for number in 0..3 {
+        desk.receive(maya().header("Reply-To", &format!("ticket-{number}@example.com"))).await;
     }
     assert_eq!(acknowledged(&desk, &relay).await.len(), 1);
     desk.wait(days(1)).await;

@@ -23,7 +23,12 @@ impl Browser {
     }
 
     pub async fn sign_in(&mut self, email: &str, password: &str) -> Page {
-        let page = self.post("/login", &[("email", email), ("password", password)]).await;
+        self.enter("/login", &[("email", email), ("password", password)]).await
+    }
+
+    /// Posts a form that answers with a session.
+    pub async fn enter(&mut self, path: &str, form: &[(&str, &str)]) -> Page {
+        let page = self.post(path, form).await;
         self.cookie = page.header("set-cookie").split(';').next().unwrap().to_owned();
         page
     }
@@ -82,6 +87,11 @@ impl Page {
         let (_, rest) =
             self.body.split_once(start).unwrap_or_else(|| panic!("no {start:?} in:\n{}", self.body));
         rest.split(end).next().unwrap()
+    }
+
+    /// How many conversations it lists.
+    pub fn rows(&self) -> usize {
+        self.body.matches(" id=\"row-").count()
     }
 
     pub fn field(&self, name: &str) -> &str {

@@ -102,6 +102,20 @@ impl Desk {
         self.call("get_conversation", json!({"conversation_id": conversation, "include_quoted": true})).await
     }
 
+    /// Returns once the disk has been cleaned.
+    pub async fn erase(&self, contact: &Value) -> Value {
+        let preview = self.call("erase_contact", json!({"contact_id": contact})).await;
+        let input = json!({"contact_id": contact, "confirm_token": preview["confirm_token"]});
+        let erased = self.call("erase_contact", input).await;
+        self.wait(SignedDuration::ZERO).await;
+        erased
+    }
+
+    /// As get_conversation gives it, without its messages.
+    pub async fn state(&self, conversation: &Value) -> Value {
+        self.read(conversation).await["conversation"].take()
+    }
+
     pub async fn agent(&self, tier: &str) -> Agent {
         self.agent_with(json!({"tier": tier, "scopes": ["all"]})).await
     }

@@ -1,15 +1,15 @@
 //! How far a folder has been read. Only UIDs count, so no outage is too long and no flag matters.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::channels::mail::imap::Folder;
 use crate::channels::mail::mailbox::Mailbox;
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::id::ChannelId;
+use crate::platform::id::{ChannelId, ReceiptId};
 use crate::platform::store::{Store, Tx};
 
 /// One mail on a server.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize)]
 pub struct Place {
     channel: ChannelId,
     #[serde(skip)]
@@ -53,6 +53,16 @@ impl Cursor {
         Ok(Self::new(mailbox, name, folder, 0, first_new_uid))
     }
 
+    /// The receipts and UIDs of this folder's mails that could not be fetched, and whose next try has come.
+    pub fn due_again(&self, tx: &Tx) -> Result<Vec<(ReceiptId, u32)>> {
+        tx.all(
+            "SELECT id, place ->> 'uid' FROM mail_receipts
+             WHERE retry_at <= ? AND channel_id = ? AND place ->> 'folder' = ? AND place ->> 'uid_validity' = ?",
+            (tx.now, self.last.channel, &self.last.folder, self.last.uid_validity),
+            |row| row.try_into(),
+        )
+    }
+
     pub fn at(&self, uid: u32) -> Place {
         Place { uid, ..self.last.clone() }
     }
@@ -67,19 +77,24 @@ impl Place {
     /// Marks everything up to here as read.
     pub fn pass(&self, tx: &Tx) -> Result<()> {
         require_revision(tx, self.channel, self.revision)?;
-        let sql = "UPDATE mail_folders SET last_uid = ? WHERE channel_id = ? AND name = ?";
+        let sql = "UPDATE mail_folders SET last_uid = max(last_uid, ?) WHERE channel_id = ? AND name = ?";
         tx.execute(sql, (self.uid, self.channel, &self.folder)).map(drop)
     }
+}
 
-    /// Has the folder read again from here.
-    pub fn return_to(&self, tx: &Tx) -> Result<()> {
-        tx.execute(
-            "UPDATE mail_folders SET last_uid = min(last_uid, ? - 1) WHERE channel_id = ? AND name = ? AND uid_validity = ?",
-            (self.uid, self.channel, &self.folder, self.uid_validity),
-        )?;
-        tx.execute("UPDATE mailboxes SET revision = revision + 1 WHERE channel_id = ?", [self.channel])
-            .map(drop)
-    }
+/// The next wait is as long as all before it.
+pub fn put_off(tx: &Tx, receipt: ReceiptId) -> Result<()> {
+    tx.execute(
+        "UPDATE mail_receipts SET retry_at = ?1 + max(?1 - received_at, 60000) WHERE id = ?2",
+        (tx.now, receipt),
+    )
+    .map(drop)
+}
+
+/// The fetcher starts anew, and so gets to it at once.
+pub fn retry_now(tx: &Tx, receipt: ReceiptId, channel: ChannelId) -> Result<()> {
+    tx.execute("UPDATE mail_receipts SET retry_at = ? WHERE id = ?", (tx.now, receipt))?;
+    tx.execute("UPDATE mailboxes SET revision = revision + 1 WHERE channel_id = ?", [channel]).map(drop)
 }
 
 pub fn forget_all(tx: &Tx, channel: ChannelId) -> Result<()> {

@@ -1,14 +1,15 @@
 //! Reading what is new in one folder. A mail is stored before it is marked, and none is ever deleted.
 
-use super::cursor::Cursor;
+use super::cursor::{self, Cursor};
 use crate::access::Actor;
 use crate::channels::mail::MAX_MAIL_BYTES;
 use crate::channels::mail::imap::{Connection, Entry, INBOX};
 use crate::channels::mail::intake::{Arrival, Old};
 use crate::channels::mail::mailbox::Mailbox;
-use crate::channels::mail::receipts::Via;
+use crate::channels::mail::receipts::{NOT_FETCHED, Via};
 use crate::desk::channels::health::Fault;
 use crate::platform::Platform;
+use crate::platform::clock::days;
 
 const BATCH_MAILS: usize = 50;
 const BATCH_BYTES: usize = 4 * 1024 * 1024;
@@ -45,10 +46,13 @@ impl Reader<'_> {
     ) -> Result<(), Fault> {
         let (store, folder) = (&self.platform.store, connection.select(name).await?);
         let cursor = Cursor::open(store, self.mailbox, name, &folder).await?;
-        if folder.is_empty || folder.next_uid.is_some_and(|next| next.saturating_sub(1) <= cursor.last.uid) {
+        let pass = Pass { reader: self, cursor, is_junk: name != INBOX };
+        pass.retry_given_up(connection).await?;
+        if folder.is_empty
+            || folder.next_uid.is_some_and(|next| next.saturating_sub(1) <= pass.cursor.last.uid)
+        {
             return Ok(());
         }
-        let pass = Pass { reader: self, cursor, is_junk: name != INBOX };
         let count = if pass.is_junk { &mut strikes.junk } else { &mut strikes.inbox };
         // One damaged mail can fail the whole listing. The next then has only UIDs, and each mail is looked at alone.
         let in_detail = !std::mem::replace(&mut count.has_listing_failed, true);
@@ -109,6 +113,8 @@ impl Pass<'_> {
         let arrival = Arrival::new((*desk).clone(), Via::Imap, Some(mailbox.channel.id));
         Arrival {
             is_in_junk_folder: self.is_junk,
+            // Someone has moved it here from an archive.
+            is_unanswerable: entry.received_at.is_some_and(|time| time < mailbox.connected_at - days(1)),
             old: self.old(entry),
             place: Some(self.cursor.at(entry.uid)),
             ..arrival
@@ -150,13 +156,22 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// One mail must not hold up those behind it. It stays on the server, and its receipt can have it fetched again.
+    async fn retry_given_up(&self, connection: &mut Connection) -> Result<(), Fault> {
+        let store = &self.reader.platform.store;
+        for (receipt, uid) in store.read(|tx| self.cursor.due_again(tx)).await? {
+            store.write(|tx| cursor::put_off(tx, receipt)).await?;
+            // If the connection is lost over it, the next command shows that.
+            self.take(connection, &[&Entry::unknown(uid)]).await.ok();
+        }
+        Ok(())
+    }
+
+    /// One mail must not hold up those behind it. It stays on the server, and is tried again now and then.
     async fn give_up(&self, connection: &mut Connection, entry: &Entry) -> Result<(), Fault> {
         let headers = connection.download(&[entry], "HEADER").await.unwrap_or_default().into_values().next();
-        let reason = "The mail could not be fetched from the server, where it still is.";
         Ok(self
             .arrival(entry)
-            .fail(self.reader.platform, &headers.unwrap_or_default(), None, reason)
+            .fail(self.reader.platform, &headers.unwrap_or_default(), None, NOT_FETCHED)
             .await
             .map(drop)?)
     }

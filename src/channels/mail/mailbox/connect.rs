@@ -164,8 +164,9 @@ fn apply(
     let is_another_account = mailbox.imap_account() != account_before;
     if is_another_account || read_back_days.is_some() {
         mailbox.connected_at = if is_another_account { tx.now } else { mailbox.connected_at };
-        mailbox.read_since = tx.now - days(read_back_days.unwrap_or(USUAL_READ_BACK_DAYS).into());
-        mailbox.read_since = mailbox.read_since.min(mailbox.connected_at);
+        if let Some(count) = read_back_days.or(account_before.is_none().then_some(USUAL_READ_BACK_DAYS)) {
+            mailbox.read_since = (tx.now - days(count.into())).min(mailbox.connected_at);
+        }
         cursor::forget_all(tx, id)?;
     }
     addresses::claim(tx, id, mailbox.channel.address.iter().chain(&mailbox.settings.aliases))?;

@@ -47,8 +47,8 @@ async fn test(platform: &Arc<Platform>, actor: &Actor, input: Test) -> Result<Te
         Some((Direction::Receiving, opened.await.err()))
     };
     let sending = async {
-        let server = mailbox.settings.smtp.as_ref()?;
-        Some((Direction::Sending, smtp::check(platform, mailbox, server).await.err()))
+        mailbox.settings.smtp.as_ref()?;
+        Some((Direction::Sending, smtp::check(platform, mailbox).await.err()))
     };
     let mut checks = Vec::new();
     for (direction, fault) in <[_; 2]>::from(tokio::join!(receiving, sending)).into_iter().flatten() {

@@ -27,6 +27,10 @@ impl Mailbox {
         self.address.to_lowercase()
     }
 
+    pub fn domain(&self) -> String {
+        self.address.rsplit('@').next().unwrap_or_default().to_lowercase()
+    }
+
     pub fn is(&self, other: &Self) -> bool {
         self.address.eq_ignore_ascii_case(&other.address)
     }

@@ -121,7 +121,7 @@ pub fn elsewhere(tx: &Tx, actor: &Actor, conversation: ConversationId) -> Result
 fn select(index: &str, visible: &Visible) -> String {
     format!(
         "SELECT c.id, c.channel_id, h.address, c.received_at, c.via, c.outcome, c.reason, v.id, v.number, m.id, c.authentication,
-           c.outcome = 'failed' AND coalesce(c.original_id, c.place) IS NOT NULL, coalesce(c.original_id, m.original_id), c.sender, c.subject
+           c.outcome = 'failed' AND coalesce(c.original_id, c.retry_at) IS NOT NULL, coalesce(c.original_id, m.original_id), c.sender, c.subject
          FROM mail_receipts c {index} JOIN channels h ON h.id = c.channel_id
            LEFT JOIN messages m ON m.id = c.message_id LEFT JOIN conversations v ON v.id = m.conversation_id
          WHERE {}",

@@ -8,7 +8,7 @@ use tokio::task::block_in_place;
 use super::list;
 use crate::access::Actor;
 use crate::access::permissions::Role;
-use crate::channels::mail::fetching::cursor::Place;
+use crate::channels::mail::fetching::cursor;
 use crate::channels::mail::intake::Arrival;
 use crate::channels::mail::parse;
 use crate::desk::channels;
@@ -17,7 +17,7 @@ use crate::platform::Platform;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::ReceiptId;
 use crate::platform::jobs::{Job, Lane};
-use crate::platform::store::{AsJson, Tx};
+use crate::platform::store::Tx;
 
 pub fn retry_mail() -> Operation {
     Operation::new("retry_mail", Class::Write, retry).for_people(Role::Agent).describe(
@@ -42,10 +42,7 @@ fn retry(tx: &Tx, actor: &Actor, input: Retry) -> Result<Retry> {
     }
     match receipt.original {
         Some(_) => input.schedule(tx, tx.now)?,
-        None => tx
-            .value::<AsJson<Place>>("SELECT place FROM mail_receipts WHERE id = ?", [receipt.id])?
-            .0
-            .return_to(tx)?,
+        None => cursor::retry_now(tx, receipt.id, receipt.channel_id)?,
     }
     Ok(input)
 }

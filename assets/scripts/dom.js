@@ -1,0 +1,28 @@
+// Typed ways to find things in the page.
+
+/**
+ * @param {string} selector
+ * @param {ParentNode} [within]
+ * @returns {HTMLElement[]}
+ */
+export function all(selector, within = document) {
+  return [...within.querySelectorAll(selector)].filter((element) => element instanceof HTMLElement);
+}
+
+/**
+ * @param {Event} event
+ * @param {string} selector
+ * @returns {HTMLElement | undefined} The element around the event's target that matches.
+ */
+export function around(event, selector) {
+  const found = event.target instanceof Element ? event.target.closest(selector) : null;
+  return found instanceof HTMLElement ? found : undefined;
+}
+
+/** @param {string} text Empty takes the last one away. */
+export function showProblem(text) {
+  document.getElementById("problem")?.replaceChildren(text);
+}
+
+export const composer = /** @type {HTMLFormElement | null} */ (document.getElementById("composer"));
+export const textarea = composer?.querySelector("textarea");

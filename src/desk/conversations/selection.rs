@@ -1,0 +1,188 @@
+//! Which conversations a list holds, and in which order.
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::list::StatusFilter;
+use super::priority::Priority;
+use super::status::Status;
+use crate::access::Actor;
+use crate::desk::visibility::Visible;
+use crate::platform::clock::Day;
+use crate::platform::error::Result;
+use crate::platform::id::{ChannelId, ContactId, MemberId, TagId};
+use crate::platform::store::Tx;
+use crate::platform::words::words;
+
+/// As an assignee, here and in the tallies.
+pub const NOBODY: MemberId = MemberId(0);
+/// With fewer conversations than this, it is quicker to begin from the tag than to look for it in each.
+const RARE_TAG: i64 = 2_000;
+/// As in the index `conversations_by_wait`.
+const WAIT: &str = "coalesce(waiting_since, 9000000000000000 - created_at)";
+
+words! {
+    #[derive(Default)]
+    pub enum View {
+        Mine = "mine",
+        #[default]
+        Open = "open",
+        Unassigned = "unassigned",
+        Failed = "failed",
+        Pending = "pending",
+        Snoozed = "snoozed",
+        Resolved = "resolved",
+        All = "all",
+        Spam = "spam",
+    }
+}
+
+words! {
+    pub enum Sort {
+        /// Only open conversations have this order.
+        Waiting = "waiting",
+        Activity = "activity",
+    }
+}
+
+/// It is also the query of the inbox's address.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    pub view: View,
+    pub priority: Option<Priority>,
+    pub assignee: Option<MemberId>,
+    pub tag: Option<TagId>,
+    pub channel: Option<ChannelId>,
+    pub contact: Option<ContactId>,
+    /// The days in which they began or, in the view Resolved, were resolved.
+    pub from: Option<Date>,
+    pub to: Option<Date>,
+    pub hour: Option<u8>,
+    pub sort: Option<Sort>,
+    /// For a caller who also chooses the status.
+    #[serde(skip)]
+    pub only_failed: bool,
+}
+
+/// The parts of a query on `conversations c`.
+pub(super) struct Plan {
+    pub index: &'static str,
+    pub visible: Visible,
+    pub order: &'static str,
+}
+
+impl View {
+    pub fn status(self) -> StatusFilter {
+        self.as_str().parse().unwrap_or(if self == Self::Failed {
+            StatusFilter::All
+        } else {
+            StatusFilter::Open
+        })
+    }
+
+    pub fn holds(self, status: Status, assignee: Option<MemberId>, me: MemberId) -> bool {
+        let is_theirs = match self {
+            Self::Mine => assignee == Some(me),
+            Self::Unassigned => assignee.is_none(),
+            _ => true,
+        };
+        is_theirs
+            && ((self == Self::All && status != Status::Spam) || self.status().as_str() == status.as_str())
+    }
+
+    /// History only grows, so its size says nothing about the day's work.
+    pub fn is_counted(self) -> bool {
+        !matches!(self, Self::Resolved | Self::All | Self::Spam)
+    }
+}
+
+impl Selection {
+    pub fn of(view: View) -> Self {
+        Self { view, ..Self::default() }
+    }
+
+    pub fn is_filtered(&self) -> bool {
+        Self { sort: None, ..*self } != Self::of(self.view)
+    }
+
+    pub fn can_sort_by_wait(&self) -> bool {
+        self.view.status() == StatusFilter::Open
+    }
+
+    pub fn order(&self) -> Sort {
+        if self.can_sort_by_wait() { self.sort.unwrap_or(Sort::Waiting) } else { Sort::Activity }
+    }
+
+    /// No further than `most`.
+    pub fn count(&self, tx: &Tx, actor: &Actor, most: i64) -> Result<i64> {
+        let Plan { index, visible, .. } = Self { sort: Some(Sort::Activity), ..*self }.plan(tx, actor)?;
+        let sql = format!(
+            "SELECT count(*) FROM (SELECT 1 FROM conversations c {index} WHERE {} LIMIT ?)",
+            visible.conditions()
+        );
+        tx.value(&sql, visible.params_and(&most))
+    }
+
+    pub(super) fn plan(&self, tx: &Tx, actor: &Actor) -> Result<Plan> {
+        let (only_failed, is_by_wait) =
+            (self.only_failed || self.view == View::Failed, self.order() == Sort::Waiting);
+        let assignees = [
+            (self.view == View::Mine).then(|| actor.member_id()),
+            (self.view == View::Unassigned).then_some(None),
+            self.assignee.map(|member| Some(member).filter(|member| *member != NOBODY)),
+        ];
+        let sql = "SELECT count(*) < ?2 FROM (SELECT 1 FROM conversation_tags WHERE tag_id = ?1 LIMIT ?2)";
+        let is_rare_tag = self.tag.map_or(Ok(false), |tag| tx.value(sql, (tag, RARE_TAG)))?;
+        let index = match self {
+            _ if only_failed => "INDEXED BY conversations_failed_to_send",
+            Self { contact: Some(_), .. } => "INDEXED BY conversations_by_contact",
+            _ if is_rare_tag => "NOT INDEXED",
+            _ if is_by_wait => "INDEXED BY conversations_by_wait",
+            Self { view: View::All, from: Some(_), .. } => "INDEXED BY conversations_by_creation",
+            _ if assignees.iter().any(Option::is_some) => "INDEXED BY conversations_by_assignee",
+            Self { priority: Some(_), .. } => "INDEXED BY conversations_by_priority",
+            _ => "",
+        };
+        let has_tag = match is_rare_tag {
+            true => "c.id IN (SELECT conversation_id FROM conversation_tags WHERE tag_id = ?)",
+            false => "EXISTS (SELECT 1 FROM conversation_tags WHERE conversation_id = c.id AND tag_id = ?)",
+        };
+        let visible = assignees
+            .into_iter()
+            .fold(self.within_days(actor), |visible, it| visible.and_if("c.assignee_id IS ?", it));
+        let visible = visible
+            .and_if("c.priority = ?", self.priority)
+            .and_if("c.contact_id = ?", self.contact)
+            .and_if("c.channel_id = ?", self.channel)
+            .and_if("c.hour = ?", self.hour)
+            .and_if(has_tag, self.tag);
+        let visible = if only_failed { visible.and_that("has_failed_to_send") } else { visible };
+        let visible = match self.view.status() {
+            // A partial index is used only if its condition is spelled out.
+            StatusFilter::Open => visible.and_that("c.status = 'open'"),
+            // Naming each status lets SQLite take the newest of each from the index, instead of sorting them all.
+            StatusFilter::All if !index.is_empty() => {
+                visible.and_that("c.status IN ('open', 'pending', 'snoozed', 'resolved')")
+            }
+            status => status.narrow(visible),
+        };
+        Ok(Plan { index, visible, order: if is_by_wait { WAIT } else { "last_activity_at DESC, c.id DESC" } })
+    }
+
+    fn within_days(&self, actor: &Actor) -> Visible {
+        let zone = actor.workspace.zone();
+        let (start, end) = (
+            self.from.map(|day| Day(day).start(&zone)),
+            self.to.and_then(|day| day.tomorrow().ok()).map(|day| Day(day).start(&zone)),
+        );
+        match self.view {
+            // Resolving is activity, which lets the index end the search.
+            View::Resolved => Visible::to(actor)
+                .and_if("c.last_activity_at >= ?", start)
+                .and_if("c.resolved_at >= ?", start)
+                .and_if("c.resolved_at < ?", end),
+            _ => Visible::to(actor).and_if("c.created_at >= ?", start).and_if("c.created_at < ?", end),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Erasing a person: their contact, their conversations, what they wrote elsewhere, and every copy that the desk keeps.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::person::Person;
+use crate::access::Actor;
+use crate::desk::contacts::{self, Contact};
+use crate::desk::conversations::summary::Summary;
+use crate::desk::shredding;
+use crate::operation::{Class, Operation};
+use crate::platform::error::Result;
+use crate::platform::events::{Event, EventKind};
+use crate::platform::id::{ContactId, ConversationId, FileId, UploadId};
+use crate::platform::store::{AsJson, Tx};
+
+const IN: &str = "IN (SELECT value FROM json_each(?1))";
+
+pub fn erase_contact() -> Operation {
+    Operation::new("erase_contact", Class::Sensitive, erase).confirmed_after(preview).describe(
+        "Erases a person for good: their contact, conversations, messages elsewhere, files, originals and traces. The first \
+         call returns a preview and a confirm_token.",
+    )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct OneContact {
+    contact_id: ContactId,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Preview {
+    contact: Contact,
+    #[serde(flatten)]
+    extent: Extent,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Extent {
+    conversations: usize,
+    messages_elsewhere: usize,
+}
+
+impl From<&Person> for Extent {
+    fn from(person: &Person) -> Self {
+        Self {
+            conversations: person.conversations.len(),
+            messages_elsewhere: person.messages_elsewhere.len(),
+        }
+    }
+}
+
+fn preview(tx: &Tx, actor: &Actor, input: OneContact) -> Result<Preview> {
+    let extent = Extent::from(&Person::find(tx, actor, input.contact_id)?);
+    Ok(Preview { contact: contacts::find(tx, actor, input.contact_id)?, extent })
+}
+
+fn erase(tx: &Tx, actor: &Actor, input: OneContact) -> Result<Extent> {
+    let person = Person::find(tx, actor, input.contact_id)?;
+    let conversations = AsJson(person.conversations.iter().map(|id| id.0).collect::<Vec<_>>());
+    let sql = format!("SELECT id FROM messages WHERE conversation_id {IN}");
+    let mut messages: Vec<i64> = tx.all(&sql, [&conversations], |row| row.get(0))?;
+    messages.extend(person.messages_elsewhere.iter().map(|(_, id)| id.0));
+    let (messages, addresses) = (AsJson(messages), AsJson(&person.addresses));
+
+    let mut files = files_of(tx, &messages, &conversations)?;
+    // The fingerprints stay, so that the same mail is not fetched again.
+    let receipts = "workspace_id = ?3 AND id IN (SELECT id FROM mail_receipts WHERE message_id IN (SELECT value FROM json_each(?1))
+                    UNION SELECT id FROM mail_receipts WHERE sender IN (SELECT value FROM json_each(?2)))";
+    let theirs = (&messages, &addresses, actor.workspace.id);
+    files.extend(tx.all(
+        &format!("SELECT original_id FROM mail_receipts WHERE {receipts}"),
+        theirs,
+        |row| row.get::<_, Option<FileId>>(0),
+    )?);
+    tx.execute(&format!("UPDATE mail_receipts SET sender = NULL, subject = NULL, original_id = NULL, reason = 'Erased.' WHERE {receipts}"), theirs)?;
+
+    forget_copies(tx, actor, &person)?;
+    tx.execute(&format!("DELETE FROM messages WHERE id {IN}"), [&messages])?;
+    let events = "DELETE FROM events WHERE workspace_id = ?3 AND (conversation_id IN (SELECT value FROM json_each(?1))
+                  OR (kind GLOB 'contact.*' AND ?2 IN (after ->> 'id', before ->> 'id', after ->> 'contact_id')))";
+    tx.execute(events, (&conversations, person.profile.id, actor.workspace.id))?;
+    tx.execute(&format!("DELETE FROM conversation_tags WHERE conversation_id {IN}"), [&conversations])?;
+    tx.execute(&format!("DELETE FROM conversations WHERE id {IN}"), [&conversations])?;
+    tx.execute("DELETE FROM contacts WHERE id = ?", [person.profile.id])?;
+    take_off_other_conversations(tx, actor, &person)?;
+
+    let mut touched: Vec<_> =
+        person.messages_elsewhere.iter().map(|(conversation, _)| *conversation).collect();
+    touched.sort();
+    touched.dedup();
+    touched.iter().try_for_each(|id| Summary::recompute(tx, *id))?;
+    // The search index learns of it from these, which hold nothing but an id.
+    touched
+        .iter()
+        .chain(&person.conversations)
+        .try_for_each(|id| Event::new(EventKind::Erased).on(*id).record(tx, actor))?;
+    Event::new(EventKind::ContactErased).before(json!({"id": person.profile.id})).record(tx, actor)?;
+    shredding::discard(tx, files.into_iter().flatten())?;
+    Ok(Extent::from(&person))
+}
+
+/// Also of what was being written to them, whose uploads go now.
+fn files_of(
+    tx: &Tx,
+    messages: &AsJson<Vec<i64>>,
+    conversations: &AsJson<Vec<i64>>,
+) -> Result<Vec<Option<FileId>>> {
+    let sql = format!(
+        "SELECT file_id FROM attachments WHERE message_id {IN} UNION SELECT original_id FROM messages WHERE id {IN}"
+    );
+    let mut files = tx.all(&sql, [messages], |row| row.get(0))?;
+    let sql = format!(
+        "SELECT u.value FROM (SELECT unsent AS text FROM unsent_texts WHERE conversation_id {IN}
+           UNION ALL SELECT reply FROM scheduled_replies WHERE conversation_id {IN}), json_each(text, '$.upload_ids') u WHERE u.type = 'text'"
+    );
+    for upload in tx.all(&sql, [conversations], |row| row.get::<_, String>(0))? {
+        let sql = "DELETE FROM uploads WHERE id = ? RETURNING file_id";
+        files.push(tx.first(sql, [UploadId::parse(&upload)], |row| row.get(0))?);
+    }
+    Ok(files)
+}
+
+/// Webhook bodies go. A stored result is emptied, and keeps its key so that a retry still does nothing.
+fn forget_copies(tx: &Tx, actor: &Actor, person: &Person) -> Result<()> {
+    let elsewhere = person.messages_elsewhere.iter().map(|(conversation, _)| conversation);
+    let names = person
+        .conversations
+        .iter()
+        .chain(elsewhere)
+        .map(ConversationId::to_string)
+        .chain(person.addresses.clone());
+    let names = AsJson(names.collect::<Vec<_>>());
+    let mentions = |column: &str| {
+        format!(
+            "EXISTS (SELECT 1 FROM json_tree({column}) WHERE (type = 'text' AND lower(atom) {IN}) OR (key IN ('id', 'contact_id') AND atom = ?2))"
+        )
+    };
+    let sql = format!(
+        "DELETE FROM webhook_deliveries WHERE webhook_id IN (SELECT id FROM webhooks WHERE workspace_id = ?3) AND {}",
+        mentions("body")
+    );
+    tx.execute(&sql, (&names, person.profile.id, actor.workspace.id))?;
+    let sql =
+        format!("UPDATE idempotency_keys SET result = '{{\"success\":true}}' WHERE {}", mentions("result"));
+    tx.execute(&sql, (&names, person.profile.id)).map(drop)
+}
+
+/// Where they were only copied. Other people's own words and originals may still name them.
+fn take_off_other_conversations(tx: &Tx, actor: &Actor, person: &Person) -> Result<()> {
+    for address in &person.addresses {
+        let in_workspace =
+            "IN (SELECT id FROM conversations c WHERE c.id = conversation_id AND workspace_id = ?2)";
+        let sql = format!(
+            "DELETE FROM mail_participants WHERE address = ?1 AND conversation_id {in_workspace} RETURNING conversation_id"
+        );
+        let mut copied: Vec<ConversationId> =
+            tx.all(&sql, (address, actor.workspace.id), |row| row.get(0))?;
+        let sql = format!(
+            "DELETE FROM audiences WHERE instr(audience, json_quote(?1)) AND conversation_id {in_workspace} RETURNING conversation_id"
+        );
+        copied.extend(tx.all(&sql, (address, actor.workspace.id), |row| row.get::<_, ConversationId>(0))?);
+        for conversation in copied {
+            let sql = "UPDATE messages SET recipients = replace(recipients, json_quote(?), '\"erased\"') WHERE conversation_id = ? AND recipients IS NOT NULL";
+            tx.execute(sql, (address, conversation))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! Forms whose fields are an operation's inputs, so that a page needs no code for each.
+//!
+//! The field `operation` names it. Afterwards the browser goes to `next` or back to the page, unless the form has
+//! `stay` or was refused: then the page is drawn at once, with the result or the reason.
+
+use std::sync::Arc;
+
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::Method;
+use axum::response::{IntoResponse, Redirect, Response};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::page::{Form, local_path};
+use super::session::SignedIn;
+use super::{Site, display};
+use crate::access::Actor;
+use crate::platform::error::{Error, Failure};
+use crate::platform::secret::Secret;
+
+/// A signed-in person on a page, after whatever they posted to it has been done.
+pub struct Acting {
+    pub actor: Actor,
+    pub token: Secret,
+    pub form: Posted,
+}
+
+#[derive(Default)]
+pub struct Posted {
+    fields: Fields,
+    pub result: Value,
+    pub error: Option<Error>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+pub struct Fields(Vec<(String, String)>);
+
+impl FromRequest<Arc<Site>> for Acting {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, site: &Arc<Site>) -> Result<Self, Response> {
+        let (mut parts, body) = request.into_parts();
+        let SignedIn { actor, token } = SignedIn::from_request_parts(&mut parts, site).await?;
+        if parts.method != Method::POST {
+            return Ok(Self { actor, token, form: Posted::default() });
+        }
+        let here = parts.uri.to_string();
+        let Form(fields) = Form::<Fields>::from_request(Request::from_parts(parts, body), site)
+            .await
+            .map_err(IntoResponse::into_response)?;
+        let form = match fields.submit(site, &actor).await {
+            Ok(_) if fields.get("stay").is_none() => {
+                return Err(Redirect::to(local_path(fields.get("next").or(Some(&here)))).into_response());
+            }
+            Ok(result) => Posted { fields, result, error: None },
+            Err(failure) => Posted { fields, result: Value::Null, error: Some(failure.error) },
+        };
+        Ok(Self { actor, token, form })
+    }
+}
+
+impl Posted {
+    pub fn refused(error: Error) -> Self {
+        Self { error: Some(error), ..Self::default() }
+    }
+
+    pub fn was(&self, operation: &str) -> bool {
+        self.fields.get("operation") == Some(operation)
+    }
+
+    /// What was typed into a refused form, so that it need not be typed again.
+    pub fn typed<'a>(&'a self, operation: &str, field: &str, otherwise: &'a str) -> &'a str {
+        self.fields.get(field).filter(|_| self.error.is_some() && self.was(operation)).unwrap_or(otherwise)
+    }
+
+    /// A text or a number in the result.
+    pub fn shows(&self, pointer: &str) -> Option<String> {
+        self.result.pointer(pointer).filter(|value| !value.is_null()).map(display::attribute)
+    }
+}
+
+impl Fields {
+    /// The last of that name, which lets a button overrule a hidden field.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.all(name).last()
+    }
+
+    pub async fn submit(&self, site: &Site, actor: &Actor) -> Result<Value, Failure> {
+        self.submit_to(site, actor, self.get("operation").unwrap_or_default()).await
+    }
+
+    /// A list takes every field of its name, and an empty field stands for an empty list.
+    pub async fn submit_to(&self, site: &Site, actor: &Actor, name: &str) -> Result<Value, Failure> {
+        let operation = site.dispatcher.find(name).ok_or_else(|| site.dispatcher.unknown(actor, name))?;
+        let mut input = Map::new();
+        for (field, schema) in operation.input_schema()["properties"].as_object().into_iter().flatten() {
+            let value = match (self.get(field), schema["type"].as_str()) {
+                (None, _) => continue,
+                (_, Some("array")) => self.all(field).filter(|item| !item.is_empty()).collect(),
+                (Some(text), _) => text.replace("\r\n", "\n").into(),
+            };
+            input.insert(field.clone(), value);
+        }
+        site.call(actor, name, input.into()).await
+    }
+
+    pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(move |(other, _)| other == name).map(|(_, value)| &**value)
+    }
+
+    pub fn add(&mut self, name: &str, value: impl ToString) {
+        self.0.push((name.to_owned(), value.to_string()));
+    }
+
+    /// A menu's field to type in counts only if its own button is pressed, whose value names the input that it fills.
+    pub fn completed(mut self) -> Self {
+        if let Some(input) = self.get("use_typed").map(str::to_owned) {
+            let typed = self.get(&format!("typed_{input}")).unwrap_or_default().to_owned();
+            self.add(&input, typed);
+        }
+        self
+    }
+}

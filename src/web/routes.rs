@@ -1,0 +1,112 @@
+//! Every page's address.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::handler::Handler;
+use axum::response::Redirect;
+use axum::routing::{MethodRouter, get, post};
+
+use super::{
+    Site, assets, bulk, contacts, conversation, downloads, formatted, inbox, links, live, notifications,
+    reports, search, settings, setup, sign_in, undo,
+};
+use crate::channels::mail::mailbox::sign_in::CALLBACK_PATH;
+use crate::desk::uploads;
+use crate::operation::MAX_INPUT_BYTES;
+
+type Routes = Router<Arc<Site>>;
+
+pub fn pages() -> Routes {
+    Router::new()
+        .route("/", get(async || Redirect::to("/inbox")))
+        .route("/setup/{token}", get(setup::form).post(setup::create))
+        .route("/login", get(sign_in::form).post(sign_in::submit))
+        .route("/logout", post(sign_in::sign_out))
+        .route("/forgot", get(links::forgot).post(links::request_reset))
+        .route("/link/{token}", get(links::form).post(links::submit))
+        .route("/workspace", post(sign_in::switch_workspace))
+        .route("/inbox", get(inbox::show))
+        .route("/views", post(inbox::save_view))
+        .route("/views/{id}/delete", post(inbox::delete_view))
+        .route("/search", get(search::show))
+        .route("/bulk", post(bulk::change))
+        .route("/bulk/reply", post(bulk::reply))
+        .route("/undo", post(undo::submit))
+        .route("/live", get(live::stream))
+        .route("/navigation", get(live::navigation))
+        .route("/notifications", get(notifications::show).post(notifications::mark_all_read))
+        .route("/availability", post(notifications::set_availability))
+        .route("/messages/{id}/formatted", get(formatted::show))
+        .route("/contacts", with_forms(contacts::list))
+        .route("/contacts/{id}", with_forms(contacts::page::show))
+        .route("/contacts/{id}/attributes", post(contacts::page::set_attribute))
+        .route("/reports", get(reports::show))
+        .route("/reports.csv", get(reports::csv))
+        .route("/assets/{version}/{*path}", get(assets::serve))
+        .nest("/conversations/{id}", of_conversation())
+        .merge(of_settings())
+}
+
+/// These are not compressed.
+pub fn files() -> Routes {
+    Router::new()
+        .route("/attachments/{id}", get(downloads::attachment))
+        .route("/attachments/{id}/view", get(downloads::viewed))
+        .route("/files/{link}", get(downloads::linked))
+        .route("/messages/{id}/original", get(downloads::original))
+        .route("/settings/mail/{id}", get(downloads::received_mail))
+        .route("/contacts/{id}/export", post(downloads::person))
+}
+
+fn of_conversation() -> Routes {
+    use conversation::{actions, composer};
+    let with_files = DefaultBodyLimit::max(uploads::MAX_BYTES + MAX_INPUT_BYTES);
+    Router::new()
+        .route("/", get(conversation::show).post(actions::update))
+        .route("/messages", post(composer::write).layer(with_files))
+        .route("/unsent", post(composer::keep).layer(with_files))
+        .route("/act", post(actions::act))
+        .route("/merge", post(actions::merge))
+        .route("/rescue", post(actions::rescue))
+        .route("/unread", post(actions::mark_unread))
+        .route("/presence", post(live::note_presence))
+}
+
+fn of_settings() -> Routes {
+    use settings::{
+        apps, audit, channels, mailbox, members, profile, provider_sign_in, receipts, tags, tokens, webhooks,
+        workspace,
+    };
+    Router::new()
+        .route("/settings", with_forms(profile::show))
+        .route("/settings/profile", with_forms(profile::show))
+        .route("/settings/password", post(profile::change_password))
+        .route("/settings/sessions/{id}/end", post(profile::end_session))
+        .route("/settings/workspace", with_forms(workspace::show))
+        .route("/settings/members", with_forms(members::show))
+        .route("/settings/tags", with_forms(tags::show))
+        .route("/settings/audit", get(audit::show))
+        .route("/settings/tokens", get(tokens::show).post(tokens::create))
+        .route("/settings/tokens/{id}/revoke", post(tokens::revoke))
+        .route("/settings/apps", get(apps::show))
+        .route("/settings/apps/{id}/revoke", post(apps::revoke))
+        .route("/settings/webhooks", get(webhooks::show).post(webhooks::create))
+        .route("/settings/webhooks/{id}/delete", post(webhooks::delete))
+        .route("/settings/webhooks/deliveries/{id}/resend", post(webhooks::resend))
+        .route("/settings/channels", get(channels::list))
+        .route("/settings/channels/new", get(mailbox::new).post(mailbox::connect))
+        .route(CALLBACK_PATH, get(provider_sign_in::finish))
+        .route("/settings/channels/{id}", get(mailbox::edit).post(mailbox::update))
+        .route("/settings/channels/{id}/sign-in", get(provider_sign_in::begin))
+        .route("/settings/channels/{id}/test", get(channels::test))
+        .route("/settings/channels/{id}/disconnect", post(channels::disconnect))
+        .route("/settings/mail", get(receipts::show))
+        .route("/settings/mail/{id}/retry", post(receipts::retry))
+}
+
+/// For a page that takes `Acting`, and so answers its own forms.
+fn with_forms<T: 'static>(page: impl Handler<T, Arc<Site>>) -> MethodRouter<Arc<Site>> {
+    get(page.clone()).post(page)
+}
