@@ -63,6 +63,7 @@ async fn text_is_decoded_even_if_it_is_mislabelled_or_damaged() {
         (typed("text/plain; charset=no-such", "Grüße".as_bytes()), "Grüße"),
         (typed("text/plain; charset=koi8-r", b"\xc4\xc1"), "да"),
         (typed("text/plain; charset=cp932", b"\x93\xfa\x96\x7b"), "日本"),
+        (typed("text/plain", b"\x1b$BF|K\\\x1b(B"), "日本"),
         (typed("text/html", b"<meta charset='windows-1251'>\xe4\xe0"), "да"),
         (encoded("quoted-printable;", "Grüße, 5 = caf=C3=\r\n=A9"), "Grüße, 5 = café"),
         (encoded("BASE64 (x)", "SGk=\r\nIHlvdQ==\r\n-- \r\nList footer"), "Hi you"),

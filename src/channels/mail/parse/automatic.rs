@@ -5,6 +5,7 @@ mod bounce;
 mod clues;
 mod report;
 mod sender;
+mod wording;
 
 use self::clues::Clues;
 pub use self::report::{Report, report};

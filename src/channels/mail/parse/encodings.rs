@@ -32,6 +32,10 @@ pub fn text<'a>(bytes: &'a [u8], label: &str) -> Cow<'a, str> {
     };
     match Charset::for_label_no_replacement(label.as_bytes()) {
         Some(charset) => charset.decode(bytes).0,
+        // Japanese in seven bits would pass for ASCII, but for its escapes.
+        None if bytes.is_ascii() && memchr::memmem::find(bytes, b"\x1b$B").is_some() => {
+            text(bytes, "iso-2022-jp")
+        }
         None => str::from_utf8(bytes).map_or_else(|_| text(bytes, "windows-1252"), Into::into),
     }
 }

@@ -3,6 +3,7 @@
 
 mod answers;
 mod attribution;
+mod footer;
 mod header_block;
 mod line;
 mod opening;
@@ -56,10 +57,12 @@ fn history(lines: &[Line], prefix: Option<Prefix>) -> Option<Range<usize>> {
         let opening = if is_code || is_within_quote { None } else { opening::at(&lines[index..]) };
         let Some(opening) = opening else {
             if line.depth == 0 && start.is_some() {
-                if answers::is_footer(line) && last_quoted < Some(index) {
+                if last_quoted < Some(index) && footer::begins(&lines[index..]) {
                     return start.map(|start| start..index);
                 }
                 start = None;
+            } else if start.is_none() && !is_code && prefix.is_some() && quotes_a_mail(lines, index) {
+                start = Some(index);
             }
             index += 1;
             continue;
@@ -86,6 +89,15 @@ fn history(lines: &[Line], prefix: Option<Prefix>) -> Option<Range<usize>> {
         }
     }
     start.map(|start| start..lines.len())
+}
+
+/// With no attribution, a quote may be an error message or the like, unless it begins as a mail does.
+fn quotes_a_mail(lines: &[Line], index: usize) -> bool {
+    let (above, line, below) = (&lines[..index], &lines[index], &lines[index + 1..]);
+    line.depth > 0
+        && above.last().is_some_and(|last| last.depth == 0)
+        && !is_introduced(above)
+        && (answers::is_greeting(line) || header_block::at(below).is_some())
 }
 
 fn follows_quote(lines: &[Line], index: usize) -> bool {

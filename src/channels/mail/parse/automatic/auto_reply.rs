@@ -2,6 +2,7 @@
 
 use super::clues::Clues;
 use super::sender::Sender;
+use super::wording::{self, ABSENCE};
 use crate::channels::mail::parse::headers::Headers;
 use crate::channels::mail::parse::mime::Part;
 use crate::channels::mail::parse::phrases::Phrases;
@@ -27,64 +28,68 @@ static ABSENCE_NAMES: Phrases = Phrases::new(
     fuori sede|fuori ufficio|afwezig|afwezigheidsbericht|frånvaro|fravær|poissa|poza biurem|mimo kancelář|\
     вне офиса|нет на месте|不在|不在通知|부재중",
 );
-static ABSENCE: Phrases = Phrases::new(
-    "out of office|out of the office|out-of-office|away from the office|away from my|i am away|i'm away|\
-    currently away|on vacation|on holiday|on leave|annual leave|parental leave|maternity leave|abwesen|\
-    nicht im büro|außer haus|im urlaub|absence|absent|en congé|hors du bureau|fuera de la oficina|ausente|\
-    de vacaciones|fora do escritório|de férias|fuori sede|fuori ufficio|assente|afwezig|niet aanwezig|frånvar|\
-    på semester|fravær|ikke til stede|på ferie|poissa|lomalla|poza biurem|nieobecn|na urlopie|mimo kancelář|\
-    házon kívül|ofis dışında|вне офиса|нет на месте|в отпуске|不在|休暇|休假|부재",
-);
-/// What an absence note says, and a person who mentions their holiday does not.
-static FORMULAS: Phrases = Phrases::new(
-    "thank you for your e|thanks for your e|thank you for your m|thanks for your m|for urgent|is urgent|\
-    urgent matters|immediate assistance|limited access|no access to|my return|when i return|in my absence|\
-    will not return until|für ihre nachricht|für ihre e-mail|dringenden fällen|meiner rückkehr|nicht weitergeleitet|\
-    pour votre message|cas d'urgence|mon retour|por su mensaje|asuntos urgentes|mi regreso|assuntos urgentes|\
-    per urgenze|mio rientro|dringende zaken|brådskande|sprawach pilnych|срочным вопросам|お急ぎ|紧急",
-);
-static DECLARATIONS: Phrases = Phrases::new(
-    "this is an automatic re|this is an automated re|this is an auto-re|this is an auto re|this is an autore|\
-    dies ist eine automatische antwort|ceci est une réponse automatique|esta es una respuesta automática|\
-    esta é uma resposta automática|questa è una risposta automatica|dit is een automatisch antwoord|\
-    это автоматический ответ",
+/// With these a subject states an absence, as Lotus Notes does, and does not merely mention one.
+static STATEMENTS: Phrases =
+    Phrases::new(" is out of| ist außer haus| ist abwesend| est absent| está ausente|office until");
+/// What they call an acknowledgement. So does a clerk who writes one.
+static RECEIPT_NAMES: Phrases = Phrases::new(
+    "acknowledgement|acknowledgment|thank you for your e|thank you for contacting|we have received your|\
+    we received your|we've received your|eingangsbestätigung|empfangsbestätigung|accusé de réception|\
+    acuse de recibo|ontvangstbevestiging",
 );
 
 pub fn is_one(mail: &Part, clues: &Clues) -> bool {
-    let Clues { subject, opening, has_no_return_path, .. } = clues;
     if is_marked(&mail.headers) || mail.parameter("report-type") == "disposition-notification" {
         return true;
     }
-    let has_parent = mail.headers.has("In-Reply-To");
     // A contact form is sent by a program too, but it answers nothing.
-    let may_be_form = clues.is_relayed || (clues.sender == Sender::NoReply && !has_no_return_path);
-    if clues.prefix == Some(Prefix::Forward) || (may_be_form && !has_parent) {
+    let may_be_form = clues.is_relayed || (clues.sender == Sender::NoReply && !clues.has_no_return_path);
+    if clues.prefix == Some(Prefix::Forward) || (may_be_form && !mail.headers.has("In-Reply-To")) {
         return false;
     }
-    let is_by_program = clues.is_auto_submitted
-        || clues.sender == Sender::NoReply
-        || mail.headers.keyword("X-Auto-Response-Suppress") == "all"
-        || mail.headers.keyword("Precedence") == "junk";
-    let is_declared = DECLARATIONS.occur_in(opening);
-    let is_named = |names| clues.prefix.is_none() && is_named(&mail.headers.text("Subject"), names);
-    // A person who begins a new subject does not go on with "Re:".
-    let is_machine_made =
-        *has_no_return_path || is_declared || subject.contains(" re:") || is_absence_note(opening);
-    // Lotus Notes writes "Ann is out of the office", and refers to no mail.
+    by_text(&mail.headers, clues) || (clues.prefix.is_none() && by_subject(&mail.headers, clues))
+}
+
+fn by_text(headers: &Headers, clues: &Clues) -> bool {
+    let text = &clues.own_words;
+    let is_declared = wording::declares_auto_reply(text);
+    let answers_by_program = headers.has("In-Reply-To") && is_by_program(headers, clues);
+    (answers_by_program && (is_declared || wording::is_absence_note(text)))
+        || (is_declared && wording::tells_of_return(text))
+        || (clues.has_no_return_path
+            && (clues.sender == Sender::NoReply || is_declared || ABSENCE.occur_in(text)))
+}
+
+/// A person may choose any subject, so each kind needs a second sign.
+fn by_subject(headers: &Headers, clues: &Clues) -> bool {
+    let Clues { subject, own_words: text, has_no_return_path, .. } = clues;
+    let (has_parent, is_by_program) = (headers.has("In-Reply-To"), is_by_program(headers, clues));
+    // Gmail puts the title of the note before the subject that it answers.
+    let title = subject.split_once(" re:").map(|(title, _)| title);
+    let is_machine_made = *has_no_return_path
+        || title.is_some()
+        || wording::declares_auto_reply(text)
+        || wording::is_absence_note(text);
+    let is_named = |names| is_named(&headers.text("Subject"), names);
     let tells_absence =
-        clues.prefix.is_none() && ABSENCE.occur_in(subject) && (has_parent || subject.contains(" is out of"));
-    let by_subject = (is_named(&NAMES) && (has_parent || is_by_program || is_machine_made))
+        ABSENCE.occur_in(title.unwrap_or(subject)) && (has_parent || STATEMENTS.occur_in(subject));
+    (is_named(&NAMES) && (has_parent || is_by_program || is_machine_made || wording::is_stock_answer(text)))
         || (is_named(&ABSENCE_NAMES) && is_machine_made)
         || (tells_absence && (is_by_program || is_machine_made))
-        || subject.starts_with("out of office autoreply:");
-    by_subject
-        || (is_by_program && has_parent && is_declared)
-        || (*has_no_return_path
-            && (clues.sender == Sender::NoReply || is_declared || ABSENCE.occur_in(opening)))
+        || (RECEIPT_NAMES.occur_in(subject) && (*has_no_return_path || wording::declares_program(text)))
+        || (title.is_some() && *has_no_return_path)
+        || subject.starts_with("out of office autoreply:")
+}
+
+fn is_by_program(headers: &Headers, clues: &Clues) -> bool {
+    clues.is_auto_submitted
+        || clues.sender == Sender::NoReply
+        || headers.keyword("X-Auto-Response-Suppress") == "all"
+        || (matches!(&*headers.keyword("Precedence"), "junk" | "bulk") && !headers.has("List-Id"))
 }
 
 /// RFC 3834 and its forerunners. `auto-generated` is left out: contact forms put it on what a person typed.
-fn is_marked(headers: &Headers) -> bool {
+pub fn is_marked(headers: &Headers) -> bool {
     let flags = ["X-Autoreply", "X-Autorespond", "X-Autoresponder", "X-Autoreply-From", "X-Mail-Autoreply"];
     let values = [
         ("Auto-Submitted", "auto-replied"),
@@ -96,6 +101,7 @@ fn is_marked(headers: &Headers) -> bool {
     ];
     flags.into_iter().any(|name| headers.has(name) && !matches!(&*headers.keyword(name), "no" | "false"))
         || values.into_iter().any(|(name, value)| headers.keyword(name) == value)
+        || headers.undecoded("X-POST-MessageClass").ends_with("Autoresponder")
 }
 
 /// "Automatic reply: Your order" and "Your order (auto-reply)", but not "Automatic reply is broken".
@@ -107,9 +113,4 @@ fn is_named(subject: &str, names: &Phrases) -> bool {
         // Gmail puts the name before "Re:" with no colon of its own.
         first.trim_end_matches(" re").split(" - ").take(1).chain(last).any(|name| names.has(name.trim()))
     })
-}
-
-fn is_absence_note(opening: &str) -> bool {
-    let asks = opening.split(' ').any(|word| word.ends_with(['?', '？']));
-    ABSENCE.occur_in(opening) && FORMULAS.occur_in(opening) && !asks
 }

@@ -2,6 +2,7 @@
 
 use super::clues::Clues;
 use super::sender::Sender;
+use super::{auto_reply, wording};
 use crate::channels::mail::parse::mime::Part;
 use crate::channels::mail::parse::phrases::Phrases;
 
@@ -14,7 +15,8 @@ static MAIL_SUBJECTS: Phrases = Phrases::new(
     undeliverable message|returned mail|mail system error|mail failure|mail could not be delivered|\
     message delivery fail|message not delivered|email delivery fail|non-delivery report|warning: could not send|\
     warning: message|delayed mail|\
-    unzustellbar:|non remis :|non remis:|no se puede entregar:|non recapitabile:|onbestelbaar:|メールエラー|退信",
+    unzustellbar:|non remis :|non remis:|no se puede entregar:|non recapitabile:|onbestelbaar:|メールエラー|退信|\
+    メール送信エラー|系统退信",
 );
 static SUBJECTS: Phrases = Phrases::new(
     "undeliver|delivery fail|delivery status|delivery notification|delivery report|delivery problem|delivery error|\
@@ -34,11 +36,13 @@ pub static FAILURES: Phrases = Phrases::new(
     mailbox unavailable|over quota|quota exceeded|not listed in|host unknown|host not found|was rejected|were rejected|\
     nicht zugestellt|pas pu être remis|pas pu être distribué|no se pudo entregar|não foi entregue|\
     impossibile recapitare|niet worden bezorgd|не может быть доставлено|не доставлено|送信できません|配信できません|\
+    not a member of|not allowed to post|error occurred while trying to deliver|\
     届きません|无法投递|無法傳遞",
 );
 static GOODS: Phrases = Phrases::new("parcel|package|order|shipment|paket|bestellung|colis|commande|pedido");
-static RETURNED_HEADERS: Phrases =
-    Phrases::new("received: from |received: by |message-id: |final-recipient: |reporting-mta: ");
+static RETURNED_HEADERS: Phrases = Phrases::new(
+    "received: from |received: by |message-id: |final-recipient: |reporting-mta: |rcpt to:|original message follows",
+);
 
 pub fn is_one(mail: &Part, clues: &Clues) -> bool {
     let is_status_report =
@@ -51,27 +55,53 @@ pub fn is_one(mail: &Part, clues: &Clues) -> bool {
         return false;
     }
     let names_mail = MAIL_SUBJECTS.begin(&clues.subject);
+    // What follows a colon is the subject of the returned mail, which may well be about goods.
+    let title = clues.subject.split(':').next().unwrap_or_default();
     let is_titled = MAIL_SUBJECTS.occur_in(&clues.subject)
-        || (SUBJECTS.occur_in(&clues.subject) && !GOODS.occur_in(&clues.subject));
+        || (SUBJECTS.occur_in(&clues.subject) && !GOODS.occur_in(title));
     let has_status = mail.find(&STATUS_TYPES).is_some();
     let has_original = mail.find(&ORIGINAL_TYPES).is_some() || RETURNED_HEADERS.occur_in(&clues.opening);
     let has_code = has_reply_code(&clues.opening) || has_status_code(&clues.opening);
-    let tells_failure = has_code || FAILURES.occur_in(&clues.opening);
+    let has_words = FAILURES.occur_in(&clues.opening);
+    let (tells_failure, names_recipient) = (has_code || has_words, clues.opening.contains('@'));
     let is_marked = clues.has_no_return_path || clues.is_auto_submitted;
-    mail.headers.has("X-Failed-Recipients")
+    let is_from_server = clues.sender == Sender::Administrator && clues.has_no_return_path;
+    if mail.headers.has("X-Failed-Recipients")
         || (is_marked && (has_status || (names_mail && (has_code || has_original))))
-        || (clues.has_no_return_path && names_mail && tells_failure)
-        || match clues.sender {
-            Sender::Daemon | Sender::Administrator => {
-                has_status
-                    || names_mail
-                    || (is_titled && (has_code || has_original || is_marked))
-                    || (is_titled && tells_failure && clues.opening.contains('@'))
-                    || (tells_failure && (has_original || clues.has_no_return_path))
-            }
-            Sender::NoReply => has_status || (tells_failure && has_original) || (names_mail && has_code),
-            Sender::Anyone => clues.has_no_return_path && tells_failure && (has_code || has_original),
+        // Some servers mark a bounce as they would an absence note.
+        || (auto_reply::is_marked(&mail.headers) && has_code && (is_titled || has_words))
+        || (clues.has_no_return_path && (names_mail || (tells_failure && (has_code || has_original))))
+        || (is_from_server && tells_failure)
+    {
+        return true;
+    }
+    if (clues.has_no_return_path && has_words) || (is_from_server && (has_original || names_recipient)) {
+        return !auto_reply::is_one(mail, clues);
+    }
+    if !is_marked && !has_status && asks_about_it(&clues.own_words) {
+        return false;
+    }
+    match clues.sender {
+        Sender::Daemon | Sender::Administrator => {
+            has_status
+                || names_mail
+                || (is_titled && (has_code || has_original || is_marked))
+                || (is_titled && has_words && (names_recipient || !GOODS.occur_in(&clues.opening)))
+                || (tells_failure && has_original)
         }
+        Sender::NoReply => {
+            has_status
+                || (tells_failure && has_original)
+                || (names_mail && (has_code || (has_words && names_recipient)))
+        }
+        Sender::Anyone => false,
+    }
+}
+
+/// A server asks nothing, though the mail that it returns may.
+fn asks_about_it(text: &str) -> bool {
+    let end = ["subject:", "received:"].into_iter().filter_map(|header| text.find(header)).min();
+    wording::asks(&text[..end.unwrap_or(text.len())])
 }
 
 /// A feedback report (RFC 5965), or Hotmail's older kind.

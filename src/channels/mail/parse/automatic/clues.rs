@@ -18,6 +18,8 @@ pub struct Clues {
     pub prefix: Option<Prefix>,
     /// The start of the text, in lower case and on one line.
     pub opening: String,
+    /// The same without quoted lines, where a person may be citing a machine.
+    pub own_words: String,
     pub has_no_return_path: bool,
     pub is_auto_submitted: bool,
     /// Answers are to go to somebody else, as they do for a contact form.
@@ -32,11 +34,15 @@ impl Clues {
         // `from` may have been recovered from the Return-Path, which says nothing about who wrote.
         let written = addresses::in_field(headers, "From");
         let author = if headers.has("From") { written.first() } else { from };
+        let opening_of = |text: &str| one_line(text, MAX_OPENING_CHARS).to_lowercase().replace('’', "'");
+        let unquoted: String =
+            body.content.split_inclusive('\n').filter(|line| !line.starts_with('>')).collect();
         Self {
             sender: author.map_or_else(|| Sender::without_address(&headers.text("From")), Sender::of),
             subject: subject::untagged(&subject),
             prefix: subject::prefix(&subject),
-            opening: one_line(&body.content, MAX_OPENING_CHARS).to_lowercase().replace('’', "'"),
+            opening: opening_of(&body.content),
+            own_words: opening_of(&unquoted),
             has_no_return_path: has_no_return_path(headers),
             is_auto_submitted: is_auto_submitted(headers),
             is_relayed: addresses::in_field(headers, "Reply-To").iter().any(is_somebody_else),

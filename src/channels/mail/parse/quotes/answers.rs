@@ -3,14 +3,17 @@
 use std::collections::HashSet;
 
 use super::line::Line;
-use super::opening;
+use super::{footer, opening};
 use crate::channels::mail::parse::phrases::Phrases;
 
 const MAX_GREETING_WORDS: usize = 4;
 const MAX_TAG_BYTES: usize = 24;
+/// How far apart "answers" and "below" may stand, and still be taken for one remark.
+const NEARBY_BYTES: usize = 100;
 
 static PLACES: Phrases = Phrases::new(
     " below | inline | in line | in-line | in red | in blue | in green | in bold | in caps | in capitals |\
+    \x20in yellow | in orange | in purple | in italics | highlighted | interspersed | under each | after each |\
     \x20in the text | unten | im text | in rot | in blau | ci-dessous | plus bas | en rouge | en bleu | dans le texte |\
     \x20abajo | en rojo | en azul | entre líneas | abaixo | em vermelho | sotto | in rosso | hieronder | in het rood |\
     \x20nedan | nedenfor | alla olevat | poniżej | níže | ниже | по тексту | красным |インライン|文中|见下|見下",
@@ -27,16 +30,11 @@ static GREETINGS: Phrases = Phrases::new(
     "hi|hello|hey|dear|hallo|guten|liebe|lieber|bonjour|salut|hola|olá|ciao|buongiorno|hej|hei|hoi|beste|witam|\
     привет|здравствуйте",
 );
-static APP_FOOTERS: Phrases = Phrases::new(
-    "sent from |sent with |sent via |get outlook for |von meinem |gesendet von |gesendet mit |envoyé de mon |\
-    envoyé depuis |enviado desde |enviado do meu |inviato da |verzonden vanaf |verstuurd vanaf |sendt fra |\
-    skickat från |wysłane z |отправлено с |отправлено из ",
-);
 
 /// Whether the text above the history is only a preface to something in it.
 pub fn are_announced(above: &[Line]) -> bool {
-    let mut own = above.iter().filter(|line| line.depth == 0).take_while(|line| line.words != "--");
-    own.clone().all(|line| is_greeting(line) || is_footer(line)) || own.any(points_below)
+    let own = above.iter().filter(|line| line.depth == 0).take_while(|line| line.words != "--");
+    own.clone().all(|line| is_greeting(line) || footer::is_added(line)) || points_below(own)
 }
 
 /// Whether history without quote marks has lines that stand out as answers.
@@ -57,23 +55,28 @@ pub fn stand_out(history: &[Line]) -> bool {
         || latest.iter().filter_map(author_tag).any(|tag| !tags.insert(tag))
 }
 
-/// Whether a signature, or what an app or a list adds to every mail, begins here.
-pub fn is_footer(line: &Line) -> bool {
-    line.is_rule() || APP_FOOTERS.begin(&line.words.to_lowercase())
-}
-
-fn is_greeting(line: &Line) -> bool {
+pub fn is_greeting(line: &Line) -> bool {
     let words = line.words.to_lowercase();
-    words.ends_with(',')
-        && words.split_whitespace().count() <= MAX_GREETING_WORDS
-        && words.split([' ', ',']).next().is_some_and(|first| GREETINGS.has(first))
+    let is_salutation = match line.words.split_once(' ') {
+        _ if words.ends_with(',') => words.split_whitespace().count() <= MAX_GREETING_WORDS,
+        Some((_, name)) => name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphabetic),
+        None => false,
+    };
+    is_salutation && words.split([' ', ',']).next().is_some_and(|first| GREETINGS.has(first))
 }
 
-fn points_below(line: &Line) -> bool {
-    let words = format!(" {} ", line.words.to_lowercase().replace(['.', ',', ':', ';', '!', '(', ')'], " "));
-    CITATIONS.occur_in(&words)
-        || PLACES.has(&format!(" {} ", words.trim()))
-        || (PLACES.occur_in(&words) && ANSWERS.occur_in(&words))
+/// The lines are read as one, since a client may have wrapped the remark.
+fn points_below<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> bool {
+    let bare = |line: &Line| line.words.to_lowercase().replace(['.', ',', ':', ';', '!', '(', ')'], " ");
+    let lines: Vec<_> = lines.map(bare).collect();
+    let text = format!(" {} ", lines.join(" "));
+    let around = |at: usize| {
+        let [start, end] = [at.saturating_sub(NEARBY_BYTES), at + NEARBY_BYTES];
+        &text[text.floor_char_boundary(start)..text.floor_char_boundary(end)]
+    };
+    CITATIONS.occur_in(&text)
+        || lines.iter().any(|line| line.trim() == "fyi" || PLACES.has(&format!(" {} ", line.trim())))
+        || PLACES.any(|place| text.match_indices(place).any(|(at, _)| ANSWERS.occur_in(around(at))))
 }
 
 /// Outlook can put "[Ann]" before each comment.

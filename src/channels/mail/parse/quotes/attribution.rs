@@ -1,6 +1,6 @@
 //! Lines such as "On 3 May 2026, Ann <ann@example.com> wrote:".
 
-use super::line::{Line, has_address, has_date, has_time, is_decoration, is_space};
+use super::line::{Line, has_address, has_date, has_seconds, has_time, is_decoration, is_space};
 use crate::channels::mail::parse::phrases::Phrases;
 
 const MAX_LINES: usize = 4;
@@ -9,6 +9,7 @@ const MAX_BYTES: usize = 400;
 const MIN_WRAPPED_BYTES: usize = 45;
 /// "Il giorno lun 3" and "On Mon, Feb 1" have three words before the first digit.
 const MAX_OPENING_WORDS: usize = 4;
+const MAX_NAME_WORDS: usize = 4;
 
 /// These end the line. Elsewhere, as in "I wrote to you", they are a person's.
 static LAST_VERBS: Phrases = Phrases::new(
@@ -19,7 +20,7 @@ static LAST_VERBS: Phrases = Phrases::new(
 /// These may have the author or the date after them.
 static FREE_VERBS: Phrases = Phrases::new(
     "wrote on |wrote in |quoting |schrieb|zitat von |schreef|citeren |skrev|skrifaði|kirjoitti|kirjutas|napisał|\
-    pisze|napsal|napísal|napisao|napisala|napisal|написал|написав|написа|напиша|пишет|пише|citando |כתב|מאת|كتب",
+    ezt írta|pisze|napsal|napísal|napisao|napisala|napisal|написал|написав|написа|напиша|пишет|пише|citando |כתב|מאת|كتب",
 );
 static OPENING_WORDS: Phrases = Phrases::new(
     "On|At|In|Am|Le|El|Em|No|Às|Il|Op|Den|Den.|D.|På|W|Dnia|Dne|Dňa|Dana|Pe|În|La|Pada|Vào|Στις|В|На|Þann|\
@@ -29,7 +30,9 @@ static OPENING_WORDS: Phrases = Phrases::new(
 static PERSONAL_WORDS: Phrases = Phrases::new(
     "I|we|We|my|your|our|this|that|who|please|Please|ich|Ich|wir|mir|mein|Ihr|je|j'ai|vous|votre|я|мне",
 );
-static ARTICLES: Phrases = Phrases::new("the|der|die|das|le|la|un|une");
+/// These hint at a sentence, but some are also short for a day, or part of a name.
+static SMALL_WORDS: Phrases =
+    Phrases::new("the|der|die|das|le|la|un|une|il|me|mi|su|yo|eu|ik|mij|uw|jag|jeg|he|she|they|you");
 
 pub struct Attribution {
     pub lines: usize,
@@ -81,31 +84,45 @@ fn continues(above: &str, line: &Line) -> bool {
 fn certainty(text: &str) -> Option<bool> {
     let (is_addressed, is_timed) = (has_address(text), has_time(text));
     let is_dated = is_timed || has_date(text);
-    if !(is_addressed || is_dated) || text.split_whitespace().any(|word| PERSONAL_WORDS.has(word)) {
+    if text.split_whitespace().any(|word| PERSONAL_WORDS.has(word)) {
         return None;
+    }
+    if !(is_addressed || is_dated) {
+        return is_name_and_verb(text).then_some(false);
     }
     let (text, lowercase) = (text.trim(), ending(text).to_lowercase());
     let has_colon = text.trim_end_matches(is_decoration).ends_with([':', '：']);
     let is_framed = text.starts_with("--") && text.ends_with("--");
-    let has_verb = LAST_VERBS.any(|verb| lowercase.ends_with(verb))
-        && (has_colon || is_framed || is_addressed)
-        || FREE_VERBS.occur_in(&lowercase) && (has_colon || is_framed);
-    if has_verb {
+    let is_closed = has_colon || is_framed;
+    if LAST_VERBS.any(|verb| lowercase.ends_with(verb)) || (is_closed && FREE_VERBS.occur_in(&lowercase)) {
         // "At 10:02 the driver wrote:" tells of something, and quotes no mail.
-        return Some(is_addressed || (is_timed && !text.split(' ').any(|word| ARTICLES.has(word))));
+        let is_a_sentence = ending(text).split(' ').any(|word| SMALL_WORDS.has(word));
+        return Some(is_addressed || (is_closed && is_timed && has_date(text) && !is_a_sentence));
     }
     if text.starts_with(">>>") {
         return is_timed.then_some(true);
     }
     let is_date_then_author = lowercase.ends_with('>')
         && text.split_whitespace().take(2).any(|word| word.starts_with(char::is_numeric));
-    // A line of a log has a sentence between its time and an address, where a client has a name.
+    // A line of a log has seconds, or a sentence between its time and an address, where a client has a name.
     let name = text.split('<').next()?.rsplit(char::is_numeric).next()?;
     let is_a_name =
         name.split(' ').filter(|word| word.starts_with(char::is_lowercase) && !has_address(word)).count()
             <= 1;
     (is_addressed && is_dated && (has_colon || is_date_then_author))
-        .then_some(is_date_then_author && is_a_name && is_timed && has_colon)
+        .then_some(is_date_then_author && is_a_name && is_timed && has_colon && !has_seconds(text))
+}
+
+/// "Ann Lee wrote:", which is all that some clients write.
+fn is_name_and_verb(text: &str) -> bool {
+    let is_name = |name: &str| {
+        name.split(' ').count() <= MAX_NAME_WORDS
+            && name.split(' ').all(|word| word.starts_with(char::is_uppercase))
+    };
+    let words = ending(text).trim_start_matches(is_decoration);
+    let follows_name =
+        |verb: &str| words.strip_suffix(verb).and_then(|it| it.strip_suffix(' ')).is_some_and(is_name);
+    text.ends_with([':', '-']) && (LAST_VERBS.any(follows_name) || FREE_VERBS.any(follows_name))
 }
 
 /// A number by itself is more likely that of an order or a telephone.

@@ -2,6 +2,7 @@
 
 use super::line::{Line, has_address, has_date, has_time, is_space};
 use crate::channels::mail::parse::phrases::Phrases;
+use crate::channels::mail::parse::subject;
 
 const MAX_LINES: usize = 40;
 const MAX_FIELDS: usize = 10;
@@ -71,7 +72,8 @@ pub fn at(lines: &[Line]) -> Option<HeaderBlock> {
             }
             // Long lists of recipients are wrapped, and tables put a value below its label.
             (None, Some((_, value))) if is_unbroken && (value.is_empty() || !line.follows_blank) => {
-                is_unbroken = line.words.is_empty() || has_address(clipped(line.words)) || value.is_empty();
+                let is_a_list = has_address(clipped(line.words)) || line.words.contains(';');
+                is_unbroken = line.words.is_empty() || is_a_list || value.is_empty();
                 value.extend([" ", clipped(line.words)]);
             }
             (None, _) => break,
@@ -82,10 +84,14 @@ pub fn at(lines: &[Line]) -> Option<HeaderBlock> {
     if fields[0].0 != Field::From && lines.get(1)?.follows_blank && !lines.get(2)?.follows_blank {
         return None;
     }
-    // A journey or a change of address also has a From, a To and a Date.
-    let is_of_a_mail = match value(Field::Subject) {
-        Some(_) => date.is_some() || value(Field::To).is_some(),
-        None => has_address(from) && date.is_some_and(has_time),
+    // A journey, a memo or a change of address also has a From, a To and a Date, but seldom a time or an address.
+    let is_timed = date.is_some_and(has_time);
+    let is_of_a_mail = match (value(Field::Subject), value(Field::To)) {
+        (Some(subject), Some(to)) => {
+            is_timed || has_address(from) || has_address(to) || subject::prefix(subject).is_some()
+        }
+        (Some(_), None) => date.is_some(),
+        (None, _) => has_address(from) && is_timed,
     };
     is_of_a_mail.then(|| HeaderBlock { lines: end, from: from.to_owned() })
 }

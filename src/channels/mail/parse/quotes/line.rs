@@ -57,6 +57,10 @@ pub fn has_time(text: &str) -> bool {
     )
 }
 
+pub fn has_seconds(text: &str) -> bool {
+    has_shape(text, &["0:00:00"])
+}
+
 pub fn has_date(text: &str) -> bool {
     has_shape(text, &["0000", "0/0/00", "0/00/00", "0.0.00", "0.00.00", "0-00-00"])
 }
