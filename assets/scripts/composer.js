@@ -100,6 +100,7 @@ function attend(form, text) {
     [field("kind").value, text.value, isDirty] = [kind, content, true];
     save();
   }
+  text.selectionStart = text.value.length;
   if (form.querySelector(".alert")) text.focus();
   if (location.search.includes("&forward=")) field("to").focus();
 }

@@ -58,7 +58,7 @@ document.addEventListener("keydown", (event) => {
     return openPalette();
   }
   const isBusy = around(event, "textarea, select, input:not([type=radio], [type=checkbox]), .menu[open], dialog, audio, video");
-  if (isBusy && event.key === "Escape") isBusy.blur();
+  if (isBusy && event.key === "Escape" && !around(event, "dialog")) isBusy.blur();
   const action = !isBusy && !event.defaultPrevented && !event.ctrlKey && !event.metaKey && !event.altKey && actionFor(event);
   if (!action) return;
   if (event.key !== "Escape") event.preventDefault();

@@ -27,9 +27,9 @@ export function press(control) {
 }
 
 export function openPalette() {
-  const dialog = /** @type {HTMLDialogElement | null} */ (document.getElementById("palette"));
+  const dialog = document.getElementById("palette");
   const input = dialog?.querySelector("input");
-  if (!dialog || !input || dialog.open) return;
+  if (!dialog || !input || dialog.matches(":popover-open")) return;
   /**
    * @param {string} name
    * @param {string | undefined} key
@@ -42,7 +42,7 @@ export function openPalette() {
     button.addEventListener("click", (event) => {
       // Or the page would take it for a click outside the menu that it opens.
       event.stopPropagation();
-      dialog.close();
+      dialog.hidePopover();
       run();
     });
     return button;
@@ -58,10 +58,10 @@ export function openPalette() {
   );
   input.value = "";
   filter(input);
-  dialog.showModal();
+  // Not as a modal, which would make the composer forget where its caret was.
+  dialog.showPopover();
+  input.focus();
 }
 
-document.addEventListener("click", (event) => {
-  if (around(event, "[data-palette]")) openPalette();
-  if (event.target instanceof HTMLDialogElement) event.target.close();
-});
+document.addEventListener("click", (event) => around(event, "[data-palette]") && openPalette());
+document.addEventListener("focusin", (event) => around(event, "#palette") || all("#palette:popover-open")[0]?.hidePopover());

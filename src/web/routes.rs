@@ -45,7 +45,7 @@ pub fn pages() -> Routes {
         .route("/reports", get(reports::show))
         .route("/reports.csv", get(reports::csv))
         .route("/assets/{version}/{*path}", get(assets::serve))
-        .nest("/conversations/{id}", of_conversation())
+        .merge(of_conversation())
         .merge(of_settings())
 }
 
@@ -64,14 +64,14 @@ fn of_conversation() -> Routes {
     use conversation::{actions, composer};
     let with_files = DefaultBodyLimit::max(uploads::MAX_BYTES + MAX_INPUT_BYTES);
     Router::new()
-        .route("/", get(conversation::show).post(actions::update))
-        .route("/messages", post(composer::write).layer(with_files))
-        .route("/unsent", post(composer::keep).layer(with_files))
-        .route("/act", post(actions::act))
-        .route("/merge", post(actions::merge))
-        .route("/rescue", post(actions::rescue))
-        .route("/unread", post(actions::mark_unread))
-        .route("/presence", post(live::note_presence))
+        .route("/conversations/{id}", get(conversation::show).post(actions::update))
+        .route("/conversations/{id}/messages", post(composer::write).layer(with_files))
+        .route("/conversations/{id}/unsent", post(composer::keep).layer(with_files))
+        .route("/conversations/{id}/act", post(actions::act))
+        .route("/conversations/{id}/merge", post(actions::merge))
+        .route("/conversations/{id}/rescue", post(actions::rescue))
+        .route("/conversations/{id}/unread", post(actions::mark_unread))
+        .route("/conversations/{id}/presence", post(live::note_presence))
 }
 
 fn of_settings() -> Routes {

@@ -63,6 +63,8 @@ async fn files_and_originals_download_unchanged_and_only_in_their_own_workspace(
             (stranger.get(&path).await.status, Browser::new(&desk.url).get(&path).await.status),
             (404, 303)
         );
+        let to_sign_in = Browser::new(&desk.url).get(&path).await;
+        assert!(to_sign_in.header("location").ends_with(&path.replace('/', "%2F")));
     }
 }
 

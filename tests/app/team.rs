@@ -55,7 +55,7 @@ async fn only_the_administrator_creates_a_workspace_and_switches_to_it() {
     let refusal = desk.try_as(&other, "create_workspace", json!({"name": "Hers"})).await.unwrap_err();
     assert_eq!(refusal["code"], "forbidden");
 
-    let mut browser = desk.browser(OWNER).await;
+    let browser = desk.browser(OWNER).await;
     browser.post("/settings/workspace", &[("operation", "create_workspace"), ("name", "Wholesale")]).await;
     let place = browser.get("/settings/workspace").await.field("member_id").to_owned();
     assert_eq!(

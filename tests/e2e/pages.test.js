@@ -46,7 +46,7 @@ for (const [screen, options] of Object.entries(SCREENS)) {
 
     await page.goto(`${desk.url}/settings/members`);
     await page.getByLabel("Name").fill("Noor");
-    await page.getByLabel("Email").fill("noor@example.com");
+    await page.getByRole("textbox", { name: "Email" }).fill("noor@example.com");
     await page.getByRole("button", { name: "Invite", exact: true }).click();
     await page.getByLabel("Change Noor").click();
     await inspect(page, `${screen}/invited`);

@@ -3,6 +3,8 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { OWNER } from "./desk.js";
 
+const screenshot = (name) => new URL(`../screenshots/${name.replace(/[^\w/]+/g, "-")}.png`, import.meta.url).pathname;
+
 export function launch() {
   const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync"];
   return chromium.launch({ executablePath: process.env.CHROMIUM, args });
@@ -18,6 +20,7 @@ export async function openPage(t, browser, options = {}) {
   page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
   page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
   t.after(async () => {
+    if (t.error) await page.screenshot({ path: screenshot(`failed/${t.name.slice(0, 20)}-${browser.contexts().length}`) });
     await context.close();
     assert.deepEqual(faults, []);
   });
@@ -43,7 +46,7 @@ export async function consent(page, url, choose = async () => {}) {
 /** Checks that the page fits its width and has no serious fault of accessibility, and keeps a screenshot. */
 export async function inspect(page, name) {
   await page.waitForLoadState();
-  await page.screenshot({ path: new URL(`../screenshots/${name}.png`, import.meta.url).pathname, caret: "initial", fullPage: true });
+  await page.screenshot({ path: screenshot(name), caret: "initial", fullPage: true });
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is too wide`);
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));

@@ -11,7 +11,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const PASSWORD = 'pa"ss\\wörd';
 const ACCESS_TOKEN = "access-token";
 // Postfix accepts mail for others too, and then bounces it.
-const DELIVERABLE = ["support@shop.example", "bounces@shop.example", "maya@example.com", "ana@example.com", "ben@example.com"];
+const DELIVERABLE = ["support@shop.example", "bounces@shop.example", ...["maya", "ana", "ben", "cora", "dev", "gus", "jo", "copied", "hidden", "supplier"].map((name) => `${name}@example.com`)];
 // Postfix runs only as root, and neither server keeps mail as root.
 const asRoot = (...command) => (process.getuid() === 0 ? command : ["sudo", ...command]);
 const [UID, GID] = process.getuid() === 0 ? [65534, 65534] : [process.getuid(), process.getgid()];
