@@ -115,6 +115,7 @@ CREATE TABLE conversation_merges (
   id INTEGER PRIMARY KEY,
   into_id INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
   number INTEGER NOT NULL,
+  contact_id INTEGER, -- whose subject it is
   subject TEXT
 ) STRICT;
 CREATE INDEX conversation_merges_by_destination ON conversation_merges (into_id);
@@ -140,6 +141,8 @@ CREATE TABLE messages (
   hidden_text TEXT
 ) STRICT;
 CREATE INDEX messages_by_conversation ON messages (conversation_id, created_at);
+-- Those who were written to without taking part, for an erasure to find.
+CREATE INDEX messages_to_outsiders ON messages (recipients, conversation_id) WHERE kind = 'forward' OR recipients GLOB '*"bcc"*';
 CREATE INDEX messages_by_original ON messages (original_id) WHERE original_id IS NOT NULL;
 
 -- The way of a message that goes out.

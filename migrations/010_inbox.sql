@@ -22,6 +22,7 @@ CREATE TABLE scheduled_replies (
   send_at INTEGER NOT NULL,
   created_at INTEGER NOT NULL,
   last_message_id INTEGER NOT NULL, -- any message after it stops the reply
+  addressees TEXT NOT NULL, -- and so does a change of these
   has_resolved INTEGER NOT NULL,
   reply TEXT NOT NULL
 ) STRICT;
@@ -51,7 +52,6 @@ CREATE INDEX notifications_by_member ON notifications (member_id);
 CREATE INDEX notifications_unread ON notifications (member_id) WHERE NOT is_read;
 CREATE INDEX notifications_by_conversation ON notifications (conversation_id);
 
-CREATE TRIGGER inbox_follows_merge AFTER INSERT ON conversation_merges BEGIN
-  UPDATE OR IGNORE unsent_texts SET conversation_id = new.into_id WHERE conversation_id = new.id;
+CREATE TRIGGER notifications_follow_merge AFTER INSERT ON conversation_merges BEGIN
   UPDATE notifications SET conversation_id = new.into_id WHERE conversation_id = new.id;
 END;

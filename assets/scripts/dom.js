@@ -25,4 +25,8 @@ export function showProblem(text) {
 }
 
 export const composer = /** @type {HTMLFormElement | null} */ (document.getElementById("composer"));
-export const textarea = composer?.querySelector("textarea");
+
+/** @returns {HTMLTextAreaElement | null | undefined} The composer's field for the kind of message that is chosen. */
+export function textarea() {
+  return composer?.querySelector(composer.querySelector("[value=note]:checked") ? "textarea[name=note]" : "textarea");
+}

@@ -1,5 +1,5 @@
 // Redraws the page when the server has news. A hidden tab waits until it is looked at.
-import { all, composer, textarea } from "./dom.js";
+import { all } from "./dom.js";
 
 /** @typedef {{tag: string, title: string, body: string, url: string}} Alert */
 /** @typedef {{cursor: number, is_personal?: boolean, alerts: Alert[]}} News */
@@ -33,26 +33,12 @@ function notify({ title, url, ...options }) {
   new Notification(title, options).onclick = () => [focus(), location.assign(url)];
 }
 
-/**
- * The composer is never redrawn. Until something is written in it, it takes over who gets a reply and what has been seen.
- * @param {Document} fresh
- */
-function updateComposer(fresh) {
-  const next = composer?.querySelector("[name=next]");
-  next?.setAttribute("value", fresh.querySelector("#composer [name=next]")?.getAttribute("value") ?? "");
-  if (!composer || textarea?.value) return;
-  for (const part of ["[name=last_seen_message_id]", "[name=usual_cc]", ".addressee", ".addressing.for-reply"]) {
-    const [old, replacement] = [composer.querySelector(part), fresh.querySelector(`#composer ${part}`)];
-    const isInUse = !part.includes("last_seen") && composer.matches(":has(.addressing :focus), [data-addressed]");
-    if (replacement && !isInUse && old?.outerHTML !== replacement.outerHTML) old?.replaceWith(replacement);
-  }
-}
-
 if (frame) {
   const address = new URL("news.js", import.meta.url);
   const news = new BroadcastChannel("news");
   news.onmessage = ({ data }) => {
-    if (data === "hello") return;
+    // The browser has one session, so a tab of another workspace or person would now act as this one.
+    if (data.opened) return data.opened === frame.dataset.member || location.replace("/inbox");
     const { cursor: latest, is_personal, alerts } = /** @type {News} */ (JSON.parse(data));
     [cursor, isStale] = [Math.max(cursor, latest), isStale || Boolean(is_personal)];
     alerts.forEach(notify);
@@ -60,13 +46,8 @@ if (frame) {
   };
   if ("SharedWorker" in window) Reflect.set(window, "news", new SharedWorker(address, { name: frame.dataset.member }));
   else import(address.href);
-  news.postMessage("hello");
+  news.postMessage({ opened: frame.dataset.member });
 
-  composer?.addEventListener("input", ({ target }) => target instanceof Element && target.closest(".addressing") && composer?.setAttribute("data-addressed", ""));
-  document.addEventListener("htmx:before:swap", (event) => {
-    const { text } = /** @type {CustomEvent} */ (event).detail.ctx;
-    if (composer && text.includes('id="composer"')) updateComposer(new DOMParser().parseFromString(text, "text/html"));
-  });
   document.addEventListener("visibilitychange", catchUp);
   document.getElementById("rows")?.addEventListener("pointermove", () => (pointedAt = performance.now()));
   setInterval(() => [(isStale = true), catchUp()], REDRAW_TIMES_EVERY_MILLISECONDS);

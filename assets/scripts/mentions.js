@@ -1,7 +1,8 @@
 // After an @ in a note, offers the colleagues whose names begin so. Tab or Enter takes the first.
-import { all, around, textarea } from "./dom.js";
+import { all, around, composer } from "./dom.js";
 
 const [list] = all(".mentions");
+const textarea = /** @type {HTMLTextAreaElement | null | undefined} */ (composer?.querySelector("[name=note]"));
 
 /** @returns {string | undefined} */
 function begun() {

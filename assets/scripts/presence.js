@@ -8,7 +8,7 @@ let told = "";
 /** @returns {string} */
 function doing() {
   if (document.hidden) return "";
-  return textarea?.value.trim() && composer?.querySelector("[value=reply]:checked") ? "replying" : "viewing";
+  return textarea()?.value.trim() && composer?.querySelector("[value=reply]:checked") ? "replying" : "viewing";
 }
 
 /** @param {string} now */

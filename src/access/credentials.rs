@@ -97,9 +97,10 @@ pub fn create(tx: &Tx, actor: &Actor, grant: &Grant, holder: Holder) -> Result<C
     let id = CredentialId(tx.insert(
         "INSERT INTO credentials (member_id, label, tier, scopes, token_hash, profile, created_at, expires_at)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (member.id, label, tier, scopes, token_hash, profile, tx.now, expires_at),
+        (member.id, &label, tier, scopes, token_hash, profile, tx.now, expires_at),
     )?);
-    let granted = json!({"id": id, "member_id": member.id, "tier": tier, "scopes": scopes.to_string()});
+    let granted =
+        json!({"id": id, "label": label, "member_id": member.id, "tier": tier, "scopes": scopes.to_string()});
     Event::new(EventKind::CredentialCreated).after(granted).record(tx, actor)?;
     find(tx, actor, id)
 }

@@ -16,6 +16,8 @@ use crate::platform::text::{filled, one_line};
 
 const PAGE_SIZE: usize = 50;
 const MAX_DETAIL_CHARS: usize = 200;
+/// The fields that tell a reader more than an id does.
+const NAMING: [&str; 3] = ["name", "label", "address"];
 
 pub fn list_audit_events() -> Operation {
     Operation::new("list_audit_events", Class::Read, list)
@@ -117,10 +119,15 @@ fn describe(
         names.iter().find(|(id, _)| id.to_string() == text).map_or(text, |(_, name)| name.clone())
     };
     let fields = after.as_object().or(before.as_object()).into_iter().flatten();
-    let details = fields.map(|(name, value)| match before.get(name).filter(|old| *old != value) {
-        Some(old) => format!("{name} {} → {}", plain(old), plain(value)),
-        None if name == "id" => plain(value),
-        None => format!("{name} {}", plain(value)),
+    let is_named = NAMING.iter().any(|name| after.get(name).or(before.get(name)).is_some());
+    let details = fields.filter_map(|(name, value)| {
+        let (label, old) = (name.trim_end_matches("_id").replace('_', " "), before.get(name));
+        match old.filter(|_| after.is_object()) {
+            Some(old) if old != value => Some(format!("{label} {} → {}", plain(old), plain(value))),
+            _ if NAMING.contains(&&**name) || (name == "id" && !is_named) => Some(plain(value)),
+            None if name != "id" => Some(format!("{label} {}", plain(value))),
+            _ => None,
+        }
     });
     let details = one_line(&details.collect::<Vec<_>>().join(", "), MAX_DETAIL_CHARS);
     if details.is_empty() { what } else { format!("{what}: {details}") }

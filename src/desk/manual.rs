@@ -35,6 +35,8 @@ pub const PAGES: &[Page] = pages![
     "connecting",
     "oauth",
     "inbox",
+    "contacts",
+    "team",
     "mailboxes",
     "mail",
     "running",

@@ -153,8 +153,13 @@ pub fn list(tx: &Tx, actor: &Actor, which: Which) -> Result<Vec<Notification>> {
     })
 }
 
-pub fn unread_count(tx: &Tx, member: MemberId) -> Result<i64> {
-    tx.value("SELECT count(*) FROM notifications WHERE member_id = ? AND NOT is_read AND in_app", [member])
+pub fn unread_count(tx: &Tx, actor: &Actor) -> Result<i64> {
+    let visible = Visible::to(actor).and("n.member_id = ? AND NOT n.is_read AND n.in_app", actor.member_id());
+    let sql = format!(
+        "SELECT count(*) FROM notifications n CROSS JOIN conversations c ON c.id = n.conversation_id WHERE {}",
+        visible.conditions()
+    );
+    tx.value(&sql, visible.params())
 }
 
 pub fn newest_id(tx: &Tx) -> Result<i64> {

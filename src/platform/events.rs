@@ -47,6 +47,8 @@ words! {
         Split = "conversation.split",
         /// It is gone, or has lost the messages of someone who was erased.
         Erased = "conversation.erased",
+        /// A waiting reply was not sent, and not by its author's choice.
+        ReplyStopped = "conversation.reply_stopped",
         MergedAway = "conversation.merged_away",
         ContactChanged = "conversation.contact_changed",
         /// Its contact was deleted.

@@ -34,6 +34,8 @@ struct Preview {
     contact: Contact,
     #[serde(flatten)]
     extent: Extent,
+    /// What other customers wrote in their conversations, which goes too unless it is split off first.
+    messages_of_others: i64,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -52,8 +54,17 @@ impl From<&Person> for Extent {
 }
 
 fn preview(tx: &Tx, actor: &Actor, input: OneContact) -> Result<Preview> {
-    let extent = Extent::from(&Person::find(tx, actor, input.contact_id)?);
-    Ok(Preview { contact: contacts::find(tx, actor, input.contact_id)?, extent })
+    let person = Person::find(tx, actor, input.contact_id)?;
+    let sql = format!(
+        "SELECT count(*) FROM conversations c JOIN messages m ON m.conversation_id = c.id
+         WHERE c.contact_id = ?2 AND m.kind = 'incoming' AND m.from_email NOT {IN}"
+    );
+    let messages_of_others = tx.value(&sql, (AsJson(&person.addresses), input.contact_id))?;
+    Ok(Preview {
+        contact: contacts::find(tx, actor, input.contact_id)?,
+        extent: Extent::from(&person),
+        messages_of_others,
+    })
 }
 
 fn erase(tx: &Tx, actor: &Actor, input: OneContact) -> Result<Extent> {
@@ -88,6 +99,8 @@ fn erase(tx: &Tx, actor: &Actor, input: OneContact) -> Result<Extent> {
 
     let mut touched: Vec<_> =
         person.messages_elsewhere.iter().map(|(conversation, _)| *conversation).collect();
+    let sql = "UPDATE conversation_merges SET subject = NULL WHERE contact_id = ? RETURNING into_id";
+    touched.extend(tx.all(sql, [person.profile.id], |row| row.get::<_, ConversationId>(0))?);
     touched.sort();
     touched.dedup();
     touched.iter().try_for_each(|id| Summary::recompute(tx, *id))?;
@@ -113,7 +126,7 @@ fn files_of(
     let mut files = tx.all(&sql, [messages], |row| row.get(0))?;
     let sql = format!(
         "SELECT u.value FROM (SELECT unsent AS text FROM unsent_texts WHERE conversation_id {IN}
-           UNION ALL SELECT reply FROM scheduled_replies WHERE conversation_id {IN}), json_each(text, '$.upload_ids') u WHERE u.type = 'text'"
+           UNION ALL SELECT reply FROM scheduled_replies WHERE conversation_id {IN}), json_tree(text) u WHERE u.path GLOB '*upload_ids*'"
     );
     for upload in tx.all(&sql, [conversations], |row| row.get::<_, String>(0))? {
         let sql = "DELETE FROM uploads WHERE id = ? RETURNING file_id";
@@ -159,6 +172,10 @@ fn take_off_other_conversations(tx: &Tx, actor: &Actor, person: &Person) -> Resu
             tx.all(&sql, (address, actor.workspace.id), |row| row.get(0))?;
         let sql = format!(
             "DELETE FROM audiences WHERE instr(audience, json_quote(?1)) AND conversation_id {in_workspace} RETURNING conversation_id"
+        );
+        copied.extend(tx.all(&sql, (address, actor.workspace.id), |row| row.get::<_, ConversationId>(0))?);
+        let sql = format!(
+            "SELECT conversation_id FROM messages WHERE (kind = 'forward' OR recipients GLOB '*\"bcc\"*') AND instr(recipients, json_quote(?1)) AND conversation_id {in_workspace}"
         );
         copied.extend(tx.all(&sql, (address, actor.workspace.id), |row| row.get::<_, ConversationId>(0))?);
         for conversation in copied {

@@ -27,7 +27,7 @@ pub struct Person {
     pub profile: Profile,
     pub addresses: Vec<String>,
     pub conversations: Vec<ConversationId>,
-    /// What they wrote in other people's conversations.
+    /// What they wrote in other people's conversations, and the replies to them there.
     pub messages_elsewhere: Vec<(ConversationId, MessageId)>,
 }
 
@@ -37,8 +37,10 @@ impl Person {
         let sql = "SELECT address FROM contact_identities WHERE contact_id = ? AND kind = ?";
         let addresses: Vec<String> = tx.all(sql, (id, IdentityKind::Email), |row| row.get(0))?;
         let messages_elsewhere = tx.all(
-            "SELECT DISTINCT c.id, m.id FROM mail_receipts r JOIN messages m ON m.id = r.message_id JOIN conversations c ON c.id = m.conversation_id
-             WHERE r.sender IN (SELECT value FROM json_each(?)) AND r.workspace_id = ? AND c.contact_id IS NOT ? AND m.original_id IS NOT NULL",
+            "WITH written AS (SELECT c.id AS conversation, m.id FROM mail_receipts r JOIN messages m ON m.id = r.message_id JOIN conversations c ON c.id = m.conversation_id
+             WHERE r.sender IN (SELECT value FROM json_each(?1)) AND r.workspace_id = ?2 AND c.contact_id IS NOT ?3 AND m.original_id IS NOT NULL)
+             SELECT * FROM written UNION SELECT conversation_id, id FROM messages WHERE conversation_id IN (SELECT conversation FROM written)
+               AND kind = 'reply' AND recipients ->> '$.to[0]' IN (SELECT value FROM json_each(?1))",
             (AsJson(&addresses), actor.workspace.id, id),
             |row| row.try_into(),
         )?;

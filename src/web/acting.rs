@@ -74,6 +74,11 @@ impl Posted {
         self.fields.get(field).filter(|_| self.error.is_some() && self.was(operation)).unwrap_or(otherwise)
     }
 
+    /// The same for a box that was ticked.
+    pub fn ticked(&self, field: &str, value: &impl ToString) -> bool {
+        self.error.is_some() && self.fields.all(field).any(|ticked| ticked == value.to_string())
+    }
+
     /// A text or a number in the result.
     pub fn shows(&self, pointer: &str) -> Option<String> {
         self.result.pointer(pointer).filter(|value| !value.is_null()).map(display::attribute)
@@ -90,13 +95,15 @@ impl Fields {
         self.submit_to(site, actor, self.get("operation").unwrap_or_default()).await
     }
 
-    /// A list takes every field of its name, and an empty field stands for an empty list.
+    /// A list takes every field of its name, and an empty field stands for an empty list. A field that still equals
+    /// its `was_` is left out, so that it does not undo a colleague's change.
     pub async fn submit_to(&self, site: &Site, actor: &Actor, name: &str) -> Result<Value, Failure> {
         let operation = site.dispatcher.find(name).ok_or_else(|| site.dispatcher.unknown(actor, name))?;
         let mut input = Map::new();
         for (field, schema) in operation.input_schema()["properties"].as_object().into_iter().flatten() {
             let value = match (self.get(field), schema["type"].as_str()) {
                 (None, _) => continue,
+                (text, _) if text == self.get(&format!("was_{field}")) => continue,
                 (_, Some("array")) => self.all(field).filter(|item| !item.is_empty()).collect(),
                 (Some(text), _) => text.replace("\r\n", "\n").into(),
             };

@@ -88,6 +88,14 @@ impl Place {
         Redirect::to(&self.address_of(id)).into_response()
     }
 
+    /// Goes on to the conversation that a change leads to, or shows this one with why it was refused.
+    async fn after(&self, change: impl Future<Output = Result<ConversationId, Failure>>) -> Page {
+        match change.await {
+            Ok(id) => Ok(self.go_to(id)),
+            Err(failure) => self.render(Focus::default(), None, Some(&failure.error)).await,
+        }
+    }
+
     /// With a `refused` message, the page has the reason and keeps what was written.
     async fn render(
         &self,
@@ -112,7 +120,7 @@ impl Place {
         if let Some(until) = page.thread.newly_read_until {
             let mark = |tx: &Tx| {
                 reading::mark_read(tx, actor.member()?, *id, until)
-                    .and_then(|()| page.frame.recount_notifications(tx))
+                    .and_then(|()| page.frame.recount_notifications(tx, actor))
             };
             // Reading must work even while nothing can be written.
             store

@@ -60,7 +60,7 @@ impl Frame {
             other_workspaces,
             at: at.to_owned(),
             saved_views: saved_views.collect::<Result<_>>()?,
-            unread_notifications: notifications::unread_count(tx, member.id)?,
+            unread_notifications: notifications::unread_count(tx, actor)?,
             has_failed_mail: receipts::list::has_failure_since(
                 tx,
                 actor,
@@ -90,8 +90,8 @@ impl Frame {
         self.saved_views.iter().find(|item| item.address == self.at).map(|item| &item.view)
     }
 
-    pub fn recount_notifications(&mut self, tx: &Tx) -> Result<()> {
-        notifications::unread_count(tx, self.member.id).map(|count| self.unread_notifications = count)
+    pub fn recount_notifications(&mut self, tx: &Tx, actor: &Actor) -> Result<()> {
+        notifications::unread_count(tx, actor).map(|count| self.unread_notifications = count)
     }
 
     pub fn is_owner(&self) -> bool {

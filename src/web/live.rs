@@ -94,10 +94,8 @@ impl Watch {
         presence.drop_lapsed(tx.now);
         let sql = "SELECT EXISTS (SELECT 1 FROM events WHERE id > ? AND +workspace_id = ?)";
         let has_changed: bool = tx.value(sql, (self.cursor, workspace))?;
-        let personal = json!([
-            presence.version(workspace, &actor.caller()),
-            notifications::unread_count(tx, actor.member()?.id)?
-        ]);
+        let personal =
+            json!([presence.version(workspace, &actor.caller()), notifications::unread_count(tx, &actor)?]);
         let before = self.personal.replace(personal.clone());
         self.cursor = Cursor::at_end(tx)?;
         if !has_changed && before.as_ref() == Some(&personal) {

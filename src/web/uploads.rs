@@ -15,7 +15,7 @@ use crate::desk::uploads::{self, MAX_FILES};
 use crate::operation::permission::require_scope;
 use crate::platform::error::{Error, Failure};
 
-/// Reads it as two types. Each file is kept as an upload, and stands in the form as one more of `upload_ids`.
+/// Reads it as two types. Each file is kept as an upload, and stands in the form as one of `new_upload_ids`.
 pub async fn form<A: DeserializeOwned, B: DeserializeOwned>(
     site: &Site,
     actor: &Actor,
@@ -61,7 +61,7 @@ async fn keep_files(site: &Site, actor: &Actor, request: Request) -> Result<Vec<
                     file,
                 };
                 let id = site.platform.store.write(|tx| uploads::keep(tx, actor, &new)).await?;
-                fields.push(("upload_ids".to_owned(), id.to_string()));
+                fields.push(("new_upload_ids".to_owned(), id.to_string()));
                 files += 1;
             }
         }

@@ -201,3 +201,21 @@ async fn a_visitor_who_gives_an_address_is_a_lead_whom_only_readers_of_contacts_
     desk.call("start_conversation", start.clone()).await;
     agent.call("start_conversation", start).await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn saving_a_contacts_page_leaves_what_a_colleague_changed_meanwhile() {
+    let desk = Desk::start().await;
+    desk.conversation().await;
+    desk.call("update_contact", json!({"contact_id": 1, "phone_number": "+353 20 912 0142"})).await;
+    let form = [
+        ("operation", "update_contact"),
+        ("contact_id", "1"),
+        ("phone_number", ""),
+        ("was_phone_number", ""),
+        ("name", ""),
+        ("was_name", "Maya"),
+    ];
+    desk.browser(OWNER).await.post("/contacts/1", &form).await;
+    let contact = desk.call("get_contact", json!({"contact_id": 1})).await["contact"][UNTRUSTED].take();
+    assert_eq!((&contact["phone_number"], &contact["name"]), (&json!("+353 20 912 0142"), &Value::Null));
+}

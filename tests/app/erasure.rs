@@ -46,6 +46,15 @@ async fn scene() -> Scene {
 
     let theirs = Mail::from("maya@example.com");
     let elsewhere = desk.receive(theirs.clone()).await;
+    let merged = desk.receive(Mail::from(&address).header("Subject", TRACE).body("Merged")).await;
+    desk.call("reply_to_conversation", json!({"conversation_id": merged, "content": TRACE})).await;
+    desk.call("merge_conversations", json!({"conversation_id": merged, "into_conversation_id": elsewhere}))
+        .await;
+    desk.call(
+        "compose_reply",
+        json!({"conversation_id": desk.conversation().await, "content": "Hi", "bcc": [address]}),
+    )
+    .await;
     desk.receive(Mail::from(&address).answering(&theirs).body(format!("{TRACE} too"))).await;
     assert_eq!(
         desk.call("search_conversations", json!({"query": TRACE})).await["conversations"]
@@ -80,7 +89,7 @@ async fn nothing_of_an_erased_person_stays_on_the_disk_and_their_mail_does_not_c
     let folder = &desk.platform.config.data_dir;
     assert!(files_with_trace(folder).len() >= 3);
     let erased = desk.erase(&contact).await;
-    assert_eq!((&erased["conversations"], &erased["messages_elsewhere"]), (&json!(1), &json!(1)));
+    assert_eq!((&erased["conversations"], &erased["messages_elsewhere"]), (&json!(1), &json!(3)));
     assert_eq!(files_with_trace(folder), [""; 0]);
 
     assert_eq!(desk.call("search_conversations", json!({"query": TRACE})).await["conversations"], json!([]));

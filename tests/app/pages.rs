@@ -24,8 +24,7 @@ async fn script_in_anything_that_anyone_wrote_stays_text() {
     agent.call("add_conversation_note", json!({"conversation_id": id, "content": SCRIPT})).await;
 
     let browser = desk.browser(OWNER).await;
-    let refused =
-        browser.post(&format!("{}/messages", path(&id)), &[("content", &SCRIPT.repeat(2_000))]).await;
+    let refused = browser.post(&format!("{}/messages", path(&id)), &[("note", &SCRIPT.repeat(2_000))]).await;
     for page in [
         browser.get("/inbox").await,
         browser.get(&path(&id)).await,

@@ -128,7 +128,7 @@ test("a reply is formatted, copied, sent, taken back, and sent for good", async 
   await command(page, "format: link");
   await page.keyboard.type("https://shop.example/a");
   for (const [type, name] of [["paste", "shot.gif"], ["drop", "label.gif"]]) {
-    await page.locator("textarea").evaluate((text, [type, name]) => {
+    await page.locator("textarea:visible").evaluate((text, [type, name]) => {
       const data = new DataTransfer();
       data.items.add(new File([name], name, { type: "image/gif" }));
       const options = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
@@ -146,7 +146,7 @@ test("a reply is formatted, copied, sent, taken back, and sent for good", async 
   await sees(page, "#subject", "Dev asks");
   await inspect(page, "wide/sending");
   await follow(page, "z");
-  assert.equal(await page.locator("textarea").inputValue(), "**Today**\n- one\n- [text](https://shop.example/a)");
+  assert.equal(await page.locator("textarea:visible").inputValue(), "**Today**\n- one\n- [text](https://shop.example/a)");
   await press(page, "r");
   await follow(page, "Control+Enter");
 
@@ -182,7 +182,7 @@ test("two members see each other, cannot answer twice, and hand over by a mentio
   await inspect(sam, "wide/stopped");
   assert.equal(await sam.locator(".reply").count(), 0);
   const phone = await open(OWNER, address);
-  assert.equal(await phone.locator("textarea").inputValue(), "My long answer, still typing");
+  assert.equal(await phone.locator("textarea:visible").inputValue(), "My long answer, still typing");
 
   await Promise.all([noor.waitForEvent("load"), command(noor, "go to mine")]);
   await press(sam, "Escape n Control+a");

@@ -32,13 +32,13 @@ test("the keyboard changes everything about a conversation without touching a ha
   await press("t v i p Enter", "Tag vip added");
   await press("s Enter", "Snoozed");
   await press("e", "Resolved");
-  assert.equal(await page.locator("textarea").inputValue(), "half a sentence");
+  assert.equal(await page.locator("textarea:visible").inputValue(), "half a sentence");
 
   await page.reload();
-  await page.locator("textarea").press("Control+Enter");
+  await page.locator("textarea:visible").press("Control+Enter");
   await page.locator(".note", { hasText: "half a sentence" }).waitFor();
   await page.waitForLoadState();
-  assert.equal(await page.locator("textarea").inputValue(), "");
+  assert.equal(await page.locator("textarea:visible").inputValue(), "");
   const { conversation } = desk.call("get_conversation", { conversation_id: id });
   assert.deepEqual([conversation.status, conversation.tags.map((tag) => tag.name)], ["resolved", ["pest", "vip"]]);
 });
@@ -56,7 +56,7 @@ test("a conversation can be worked with scripts turned off", async (t) => {
   await page.getByLabel("Priority: None").click();
   await page.getByRole("button", { name: "Urgent" }).click();
   await page.getByText("Priority set to urgent by Sam").waitFor();
-  await page.locator("textarea").fill("Hello back");
+  await page.locator("textarea:visible").fill("Hello back");
   await page.getByRole("button", { name: "Send", exact: true }).click();
   await page.locator(".reply", { hasText: "Hello back" }).waitFor();
 });
@@ -64,14 +64,61 @@ test("a conversation can be worked with scripts turned off", async (t) => {
 test("a reply outlives a session that ended while it was written", async (t) => {
   const page = await openConversation(t, desk.deliver("jo@example.com", "Slow", "Hello"));
   const address = page.url();
-  await page.locator("textarea").fill("A long answer");
+  await page.locator("textarea:visible").fill("A long answer");
   await page.context().clearCookies();
   await page.getByRole("button", { name: "Send", exact: true }).click();
   await page.getByText("You are signed out").waitFor();
   await page.reload();
   await signIn(page);
   await page.goto(address);
-  assert.equal(await page.locator("textarea").inputValue(), "A long answer");
+  assert.equal(await page.locator("textarea:visible").inputValue(), "A long answer");
+});
+
+test("a stopped reply returns to the open page, and no tab loses or repeats another's text", async (t) => {
+  const id = desk.deliver("jo@example.com", "Twice", "Hello", "Message-ID: <twice@example.com>\n");
+  const [page, text] = [await openConversation(t, id), "textarea:visible"];
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await page.locator(text).fill("From the laptop");
+  await page.waitForResponse(/unsent/);
+  await other.locator(text).fill("From the phone");
+  await other.getByText("both texts are here now").waitFor();
+  assert.equal(await other.locator(text).inputValue(), "From the laptop\n\nFrom the phone");
+
+  await other.getByRole("button", { name: "Send", exact: true }).click();
+  await other.locator(".scheduled").waitFor();
+  await other.goBack();
+  await other.locator(".scheduled").waitFor();
+  assert.equal(await other.locator(text).inputValue(), "");
+  desk.deliver("jo@example.com", "Twice", "Never mind", "In-Reply-To: <twice@example.com>\n");
+  await other.getByText("reply was not sent").waitFor();
+  assert.equal(await other.locator(text).inputValue(), "From the laptop\n\nFrom the phone");
+  await other.keyboard.press("f");
+  await other.locator(".for-forward q", { hasText: "Never mind" }).waitFor();
+});
+
+test("a file attached while the desk cannot be reached arrives when it can", async (t) => {
+  const page = await openConversation(t, desk.deliver("jo@example.com", "Offline", "Hello"));
+  await page.context().setOffline(true);
+  await page.getByLabel("Attach").setInputFiles({ name: "late.txt", mimeType: "text/plain", buffer: Buffer.from("late") });
+  await page.getByText("cannot be reached").waitFor();
+  await page.context().setOffline(false);
+  await page.locator(".uploads", { hasText: "late.txt" }).waitFor();
+  assert.equal(await page.locator("#problem").innerText(), "");
+});
+
+test("when one tab changes the workspace, the others follow before they can act in it", async (t) => {
+  const own = await new Desk().init().serve();
+  t.after(() => own.stop());
+  const page = await openPage(t, browser);
+  await page.goto(`${own.url}/settings/members`);
+  await signIn(page);
+  const other = await page.context().newPage();
+  await other.goto(`${own.url}/settings/workspace`);
+  await other.getByLabel("New workspace").fill("Wholesale");
+  await other.keyboard.press("Enter");
+  await other.getByRole("button", { name: "Open Wholesale" }).click();
+  await page.locator(".brand", { hasText: "Wholesale" }).waitFor();
 });
 
 test("script in a name, subject or body is shown as text", async (t) => {

@@ -29,6 +29,7 @@ pub fn bulk_update_conversations() -> Operation {
 pub fn bulk_compose_reply() -> Operation {
     Operation::new("bulk_compose_reply", Class::Sensitive, |tx, actor, input: ReplyAll| {
         input.targets.each(tx, actor, |conversation| {
+            refuse_if_changed(tx, conversation, input.previewed_at_event)?;
             reply::send(tx, actor, conversation, &Reply::plain(&personal_text(tx, actor, conversation, &input.content)?))
         })
     })
@@ -52,6 +53,16 @@ struct ReplyAll {
     targets: Targets<FEW>,
     #[schemars(length(min = 1, max = MAX_CONTENT_CHARS))]
     content: String,
+    /// A place in the event log. A conversation in which anything has happened since gets nothing.
+    previewed_at_event: Option<i64>,
+}
+
+fn refuse_if_changed(tx: &Tx, conversation: &Conversation, since: Option<i64>) -> Result<()> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM events WHERE conversation_id = ? AND id > ?)";
+    match tx.value(sql, (conversation.id, since))? {
+        true => Err(Error::new(Code::Conflict, "It has changed since the preview.", "Read it first.")),
+        false => Ok(()),
+    }
 }
 
 /// What one conversation would get, or why it would get nothing.

@@ -4,12 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::identities::{Identity, IdentityKind};
+use super::identities::{self, Identity, IdentityKind};
 use super::profile::{ContactType, Details, Profile};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
+use crate::desk::visibility::channel_list;
 use crate::operation::{Class, Operation};
-use crate::platform::error::{Error, Result};
+use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::ContactId;
 use crate::platform::store::Tx;
@@ -81,12 +82,27 @@ fn create(tx: &Tx, actor: &Actor, fields: Fields) -> Result<Saved> {
 fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Saved> {
     let mut profile = Profile::find(tx, actor, input.contact_id)?;
     let (kind, was_reachable) = (input.fields.kind, profile.details.is_reachable());
+    let reach = |it: &Profile| json!([it.blocked, identities::main(it), it.details.identities]);
+    let reach_before = reach(&profile);
     profile.blocked = input.blocked.unwrap_or(profile.blocked);
     input.fields.apply(&mut profile.details)?;
+    if reach(&profile) != reach_before {
+        require_all_conversations_in_sight(tx, actor, profile.id)?;
+    }
     let becomes_lead =
         profile.kind == ContactType::Visitor && !was_reachable && profile.details.is_reachable();
     profile.kind = kind.unwrap_or(if becomes_lead { ContactType::Lead } else { profile.kind });
     Ok(Saved { contact: save(tx, actor, profile)? })
+}
+
+/// Addresses and blocking decide where mail goes in each of a contact's conversations.
+fn require_all_conversations_in_sight(tx: &Tx, actor: &Actor, contact: ContactId) -> Result<()> {
+    let sql = "SELECT ?2 IS NOT NULL AND EXISTS (SELECT 1 FROM conversations WHERE contact_id = ?1 AND channel_id NOT IN (SELECT value FROM json_each(?2)))";
+    if tx.value(sql, (contact, channel_list(actor)))? {
+        let message = "That change would reach beyond the channels to which you are limited.";
+        return Err(Error::new(Code::Forbidden, message, "Ask a colleague to make it."));
+    }
+    Ok(())
 }
 
 pub(super) fn add(tx: &Tx, actor: &Actor, mut profile: Profile) -> Result<Profile> {

@@ -53,6 +53,7 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
             Event::new(EventKind::ContactChanged).on(conversation).before(json!({"contact_id": from.id}));
         event.after(json!({"contact_id": into.id})).record(tx, actor)?;
     }
+    tx.execute("UPDATE conversation_merges SET contact_id = ? WHERE contact_id = ?", (into.id, from.id))?;
     tx.execute("UPDATE contact_notes SET contact_id = ? WHERE contact_id = ?", (into.id, from.id))?;
     tx.execute(
         "UPDATE contacts SET last_activity_at = ? WHERE id = ?",

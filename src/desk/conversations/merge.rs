@@ -8,6 +8,7 @@ use super::tag::{self, Tagged};
 use super::{Conversation, assign, priority, scheduled};
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, members};
+use crate::desk::personal::unsent::Unsent;
 use crate::operation::{Class, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
@@ -69,9 +70,10 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
 
     tx.execute("UPDATE conversation_merges SET into_id = ? WHERE into_id = ?", (into.id, from.id))?;
     tx.execute(
-        "INSERT INTO conversation_merges VALUES (?, ?, ?, ?)",
-        (from.id, into.id, from.number, &from.text.subject),
+        "INSERT INTO conversation_merges VALUES (?, ?, ?, ?, ?)",
+        (from.id, into.id, from.number, from.contact_id, &from.text.subject),
     )?;
+    Unsent::move_all(tx, from.id, into.id)?;
     tx.execute("DELETE FROM conversation_tags WHERE conversation_id = ?", [from.id])?;
     tx.execute("DELETE FROM conversations WHERE id = ?", [from.id])?;
     Event::new(EventKind::MergedAway).on(from.id).after(json!({"id": into.id})).record(tx, actor)?;

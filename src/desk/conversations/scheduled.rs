@@ -1,6 +1,6 @@
 //! A reply that waits: for ten seconds, so that it can be taken back, or until a chosen time.
 //!
-//! Until then it is no message. If anyone writes meanwhile, it is not sent, and goes back to its author's composer.
+//! Until then it is no message. If anyone writes meanwhile, or it would reach someone else, it is not sent, and goes back to its author's composer.
 
 use jiff::SignedDuration;
 use rusqlite::Row;
@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Conversation;
+use super::audience::Audience;
 use super::reply::{self, Reply};
 use super::snooze::wake_time;
 use super::status::{self, Status};
@@ -29,7 +30,7 @@ use crate::platform::text::filled;
 
 pub const UNDO_TIME: SignedDuration = SignedDuration::from_secs(10);
 const MAX_PER_CONVERSATION: usize = 10;
-const SELECT: &str = "SELECT s.id, s.conversation_id, s.member_id, m.name, s.send_at, s.created_at, s.last_message_id, s.has_resolved, s.reply
+const SELECT: &str = "SELECT s.id, s.conversation_id, s.member_id, m.name, s.send_at, s.created_at, s.last_message_id, s.addressees, s.has_resolved, s.reply
                       FROM scheduled_replies s JOIN members m ON m.id = s.member_id";
 
 pub fn schedule_reply() -> Operation {
@@ -52,6 +53,7 @@ pub struct Scheduled {
     pub send_at: Time,
     pub created_at: Time,
     last_message: MessageId,
+    addressees: Vec<String>,
     has_resolved: bool,
     pub reply: Reply,
 }
@@ -67,6 +69,10 @@ struct Schedule {
     /// Also resolves the conversation, at once.
     resolve: Option<bool>,
     last_seen_message_id: Option<MessageId>,
+    /// Refuses it if it would now go to others than these.
+    expected_to: Option<Vec<String>>,
+    /// Refuses it if more replies than this are waiting in the conversation.
+    replies_waiting: Option<usize>,
 }
 
 /// Also the job that sends it.
@@ -84,21 +90,28 @@ fn schedule(tx: &Tx, actor: &Actor, input: Schedule) -> Result<OneScheduled> {
     let conversation = reply::find_unchanged(tx, actor, input.conversation_id, input.last_seen_message_id)?;
     let send_at = filled(input.send_at.as_deref())
         .map_or(Ok(tx.now + UNDO_TIME), |text| wake_time(tx, actor, "send_at", text))?;
-    if of(tx, conversation.id)?.len() >= MAX_PER_CONVERSATION {
-        return Err(Error::new(
-            Code::Conflict,
-            "Too many replies are waiting in this conversation.",
-            "Take one back first.",
-        ));
+    let (waiting, to) = (of(tx, conversation.id)?.len(), addressees(tx, actor, &conversation)?);
+    let obstacle = match input.replies_waiting {
+        _ if conversation.status == Status::Spam => Some("This conversation is marked as spam"),
+        _ if waiting >= MAX_PER_CONVERSATION => Some("Too many replies are waiting here"),
+        Some(seen) if waiting > seen => Some("Another reply is already on its way"),
+        _ => input
+            .expected_to
+            .filter(|expected| *expected != to)
+            .map(|_| "This reply would now go to someone else"),
+    };
+    if let Some(obstacle) = obstacle {
+        let next_step = "Look at the conversation as it is now, then send again if the reply still fits.";
+        return Err(Error::new(Code::Conflict, format!("{obstacle}, so nothing was sent."), next_step));
     }
     // A rehearsal finds now what would be refused then.
     tx.attempt_keeping(|| reply::send(tx, actor, &conversation, &input.reply), |_| false)?;
     let has_resolved =
         input.resolve == Some(true) && status::set(tx, actor, &conversation, Status::Resolved, None)?;
     let id = tx.insert(
-        "INSERT INTO scheduled_replies (conversation_id, member_id, send_at, created_at, last_message_id, has_resolved, reply)
-         VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(id), 0) FROM messages WHERE conversation_id = ?1), ?5, ?6)",
-        (conversation.id, actor.member()?.id, send_at, tx.now, has_resolved, AsJson(&input.reply)),
+        "INSERT INTO scheduled_replies (conversation_id, member_id, send_at, created_at, last_message_id, addressees, has_resolved, reply)
+         VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(id), 0) FROM messages WHERE conversation_id = ?1), ?5, ?6, ?7)",
+        (conversation.id, actor.member()?.id, send_at, tx.now, AsJson(to), has_resolved, AsJson(&input.reply)),
     )?;
     let scheduled = OneScheduled { scheduled_id: ScheduledId(id) };
     Event::new(EventKind::ReplyScheduled)
@@ -114,6 +127,10 @@ fn take_back(tx: &Tx, actor: &Actor, input: OneScheduled) -> Result<TakenBack> {
     let conversation = super::find(tx, actor, scheduled.conversation).map_err(|_| gone())?;
     return_to_author(tx, actor, &conversation, scheduled)
         .map(|()| TakenBack { conversation_id: conversation.id })
+}
+
+fn addressees(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<Vec<String>> {
+    Ok(Audience::of(tx, actor, conversation)?.recipients(tx, actor)?.to)
 }
 
 /// In the order in which they go.
@@ -152,9 +169,14 @@ fn send_or_stop(tx: &Tx, scheduled: Scheduled) -> Result<()> {
     if let Some(author) = Actor::person(tx, scheduled.member)?
         .filter(|author| author.may(Scope::ConversationsWrite) && !is_overtaken)
     {
-        match tx.attempt(|| {
-            reply::send(tx, &author, &super::find(tx, &author, scheduled.conversation)?, &scheduled.reply)
-        }) {
+        let send = || {
+            let conversation = super::find(tx, &author, scheduled.conversation)?;
+            let still_fits = conversation.status != Status::Spam
+                && addressees(tx, &author, &conversation)? == scheduled.addressees;
+            still_fits.then(|| reply::send(tx, &author, &conversation, &scheduled.reply)).transpose()
+        };
+        match tx.attempt(send) {
+            Ok(None) => {}
             Err(refusal) if refusal.code.status() < 500 => {}
             sent => return sent.map(drop),
         }
@@ -163,15 +185,20 @@ fn send_or_stop(tx: &Tx, scheduled: Scheduled) -> Result<()> {
         tx.value("SELECT workspace_id FROM conversations WHERE id = ?", [scheduled.conversation])?;
     let desk = Actor::system(workspaces::get(tx, workspace)?);
     let conversation = super::find(tx, &desk, scheduled.conversation)?;
-    notifications::add(tx, &desk, Kind::Unsent, &conversation, Some(scheduled.member))?;
     return_to_author(tx, &desk, &conversation, Scheduled { has_resolved: true, ..scheduled })
 }
 
 fn return_to_author(tx: &Tx, actor: &Actor, conversation: &Conversation, scheduled: Scheduled) -> Result<()> {
-    Event::new(EventKind::ReplyTakenBack)
+    let kind = if actor.member_id() == Some(scheduled.member) {
+        EventKind::ReplyTakenBack
+    } else {
+        EventKind::ReplyStopped
+    };
+    Event::new(kind)
         .on(conversation.id)
-        .before(json!({"id": scheduled.id}))
+        .before(json!({"id": scheduled.id, "author": scheduled.author}))
         .record(tx, actor)?;
+    notifications::add(tx, actor, Kind::Unsent, conversation, Some(scheduled.member))?;
     if scheduled.has_resolved && conversation.status != Status::Spam {
         status::set(tx, actor, conversation, Status::Open, None)?;
         Summary::recompute(tx, conversation.id)?;
@@ -185,7 +212,28 @@ fn remove(tx: &Tx, id: ScheduledId) -> Result<Option<Scheduled>> {
 }
 
 fn from_row(row: &Row) -> rusqlite::Result<Scheduled> {
-    let (id, conversation, member, author, send_at, created_at, last_message, has_resolved, AsJson(reply)) =
-        row.try_into()?;
-    Ok(Scheduled { id, conversation, member, author, send_at, created_at, last_message, has_resolved, reply })
+    let (
+        id,
+        conversation,
+        member,
+        author,
+        send_at,
+        created_at,
+        last_message,
+        AsJson(addressees),
+        has_resolved,
+        AsJson(reply),
+    ) = row.try_into()?;
+    Ok(Scheduled {
+        id,
+        conversation,
+        member,
+        author,
+        send_at,
+        created_at,
+        last_message,
+        addressees,
+        has_resolved,
+        reply,
+    })
 }

@@ -30,7 +30,10 @@ pub fn wake_time(tx: &Tx, actor: &Actor, field: &str, text: &str) -> Result<Time
     };
     let fault = match time {
         None => "must be an ISO 8601 time, tomorrow_morning or next_week".to_owned(),
-        Some(time) if time <= tx.now => format!("must be in the future, and it is now {}", tx.now),
+        Some(time) if time <= tx.now => format!(
+            "must be in the future, and it is now {}",
+            tx.now.in_zone(&zone).strftime("%Y-%m-%d %H:%M %Z")
+        ),
         Some(time) if time > tx.now + days(MAX_DAYS) => format!("must be within {MAX_DAYS} days"),
         Some(time) => return Ok(time),
     };

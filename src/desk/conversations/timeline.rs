@@ -60,6 +60,10 @@ pub fn describe(kind: EventKind, before: &Value, after: &Value) -> String {
         (EventKind::Untagged, _) => format!("Tag {} removed", before["name"].as_str().unwrap_or_default()),
         (EventKind::Merged, _) => format!("Merged with #{}", before["number"]),
         (EventKind::Split, _) => format!("Later messages split off into #{}", after["number"]),
+        (EventKind::ReplyStopped, _) => format!(
+            "{}'s reply was not sent, but returned to its composer",
+            before["author"].as_str().unwrap_or_default()
+        ),
         (EventKind::Erased, _) => "An erased person's messages were removed".to_owned(),
         (EventKind::ContactChanged, _) => "Contact changed".to_owned(),
         (EventKind::Unlinked, _) => "Contact deleted".to_owned(),

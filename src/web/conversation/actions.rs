@@ -20,25 +20,24 @@ pub async fn update(place: Place, Form(fields): Form<Fields>) -> Page {
 /// Any operation. If its result is a conversation, that is shown next.
 pub async fn act(place: Place, Form(mut fields): Form<Fields>) -> Page {
     fields.add("conversation_id", place.id);
-    let result = fields.submit(&place.site, &place.actor).await?;
-    Ok(place.go_to(serde_json::from_value(result["conversation"]["id"].clone()).unwrap_or(place.id)))
+    let act = async {
+        let result = fields.submit(&place.site, &place.actor).await?;
+        Ok(serde_json::from_value(result["conversation"]["id"].clone()).unwrap_or(place.id))
+    };
+    place.after(act).await
 }
 
 pub async fn merge(place: Place, Form(fields): Form<Fields>) -> Page {
     let number = fields.completed().get("number").unwrap_or_default().trim().trim_start_matches('#').parse();
-    let number = number
-        .map_err(|_| Error::invalid("number", "Give the other conversation's number, such as 1042."))?;
-    let into =
-        place.site.platform.store.read(|tx| conversations::with_number(tx, &place.actor, number)).await?.id;
-    place
-        .site
-        .call(
-            &place.actor,
-            "merge_conversations",
-            json!({"conversation_id": place.id, "into_conversation_id": into}),
-        )
-        .await?;
-    Ok(place.go_to(into))
+    let merge = async {
+        let Place { site, actor, id, .. } = &place;
+        let number = number
+            .map_err(|_| Error::invalid("number", "Give the other conversation's number, such as 1042."))?;
+        let into = site.platform.store.read(|tx| conversations::with_number(tx, actor, number)).await?.id;
+        let input = json!({"conversation_id": id, "into_conversation_id": into});
+        site.call(actor, "merge_conversations", input).await.map(|_| into)
+    };
+    place.after(merge).await
 }
 
 /// Out of Spam for good, so the contact is unblocked too.

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use super::thread::Thread;
 use super::{Focus, Place};
 use crate::access::Actor;
-use crate::desk::conversations;
-use crate::desk::messages::MessageKind;
+use crate::desk::conversations::{self, merge};
+use crate::desk::messages::{self, Message, MessageKind};
 use crate::desk::personal::unsent::Unsent;
 use crate::desk::uploads::{self, Upload};
-use crate::platform::error::{Failure, Result};
-use crate::platform::id::{ConversationId, MessageId};
+use crate::platform::error::{Code, Error, Failure, Result};
+use crate::platform::id::{ConversationId, MessageId, UploadId};
 use crate::platform::secret::{random_hex, sha256};
 use crate::platform::store::Tx;
 use crate::web::display;
@@ -24,6 +24,7 @@ use crate::web::page::{Page, addresses, render};
 pub struct Composer {
     pub unsent: Unsent,
     pub uploads: Vec<Upload>,
+    pub forwarded: Option<Message>,
     pub state: FormState,
 }
 
@@ -33,9 +34,11 @@ pub struct Composer {
 pub struct FormState {
     /// As the field was first filled in. While it is the same, the reply follows the latest message.
     pub usual_cc: String,
-    pub last_seen_message_id: Option<MessageId>,
-    /// New on each rendering, so that a form posted twice writes once.
-    pub nonce: String,
+    based_on: String,
+    last_seen_message_id: Option<MessageId>,
+    expected_to: Option<Vec<String>>,
+    replies_waiting: Option<usize>,
+    new_upload_ids: Vec<UploadId>,
     /// The button that was pressed: `resolve`, a time's name, or `at` for the time in `send_at`.
     then: String,
     send_at: String,
@@ -43,44 +46,37 @@ pub struct FormState {
 }
 
 #[derive(Template)]
-#[template(path = "conversation/uploads.html")]
-struct Uploads {
+#[template(path = "conversation/written.html")]
+struct Written {
     composer: Composer,
 }
 
 pub async fn write(place: Place, request: Request) -> Page {
-    let composer = Composer::posted(&place, request).await?;
-    let (operation, input) = composer.call(place.id);
-    let outcome = place.site.call(&place.actor, operation, input).await;
-    let left_over = if outcome.is_ok() { Unsent::default() } else { composer.unsent.clone() };
-    let kept = save(&place, &left_over).await;
-    match (outcome, &*composer.state.then) {
-        (Err(failure), _) => place.render(Focus::default(), Some(composer), Some(&failure.error)).await,
-        (Ok(_), "resolve") if operation == "schedule_reply" => kept.map(|()| {
-            composer.state.next.map_or_else(
-                || Redirect::to(&place.listing.address()).into_response(),
-                |next| place.go_to(next),
-            )
-        }),
-        (Ok(_), _) => kept.map(|()| place.go_to(place.id)),
+    let mut composer = Composer::posted(&place, request).await?;
+    let outcome = match composer.call(place.id) {
+        Ok((operation, input)) => {
+            place.site.call(&place.actor, operation, input).await.map_err(|failure| failure.error)
+        }
+        Err(error) => Err(error),
+    };
+    let is_done = composer.state.then == "resolve" && composer.kind() == MessageKind::Reply;
+    if outcome.is_ok() {
+        composer.clear_what_was_sent();
+    }
+    let place = composer.save(place).await?;
+    match (outcome, composer.state.next) {
+        (Err(error), _) => place.render(Focus::default(), Some(composer), Some(&error)).await,
+        (Ok(_), None) if is_done => Ok(Redirect::to(&place.listing.address()).into_response()),
+        (Ok(_), next) => Ok(place.go_to(next.filter(|_| is_done).unwrap_or(place.id))),
     }
 }
 
-/// Keeps what is being written, and answers with its files.
+/// Keeps what is being written, and answers with the texts and files as they are now kept.
 pub async fn keep(place: Place, request: Request) -> Page {
     let mut composer = Composer::posted(&place, request).await?;
-    save(&place, &composer.unsent).await?;
+    let place = composer.save(place).await?;
     composer.uploads = place.site.platform.store.read(|tx| composer.find_uploads(tx, &place.actor)).await?;
-    render(&Uploads { composer })
-}
-
-async fn save(place: &Place, unsent: &Unsent) -> Result<(), Failure> {
-    let Place { site, actor, id, .. } = place;
-    Ok(site
-        .platform
-        .store
-        .write(|tx| unsent.save(tx, actor.member()?.id, conversations::find(tx, actor, *id)?.id))
-        .await?)
+    render(&Written { composer })
 }
 
 impl Composer {
@@ -90,7 +86,7 @@ impl Composer {
         conversation: ConversationId,
         forward: Option<MessageId>,
     ) -> Result<Self> {
-        let mut unsent = Unsent::of(tx, actor.member()?.id, conversation)?.unwrap_or_default();
+        let mut unsent = Unsent::of(tx, actor.member()?.id, conversation)?;
         if forward.is_some() {
             (unsent.kind, unsent.forwarded_id) = (Some(MessageKind::Forward), forward);
         }
@@ -100,24 +96,23 @@ impl Composer {
     async fn posted(place: &Place, request: Request) -> Result<Self, Failure> {
         let (mut unsent, state): (Unsent, FormState) =
             crate::web::uploads::form(&place.site, &place.actor, request).await?;
-        unsent.content = unsent.content.replace("\r\n", "\n");
+        [unsent.content, unsent.note] =
+            [&unsent.content, &unsent.note].map(|text| text.replace("\r\n", "\n"));
         // An emptied field reads as none at all, and means that nobody is to be copied.
         unsent.cc = Some(unsent.cc.unwrap_or_default()).filter(|cc| *cc != state.usual_cc);
-        Ok(Self { unsent, uploads: Vec::new(), state })
+        let files =
+            if is_outward(unsent.kind) { &mut unsent.upload_ids } else { &mut unsent.note_upload_ids };
+        files.extend(&state.new_upload_ids);
+        Ok(Self { unsent, state, ..Self::default() })
     }
 
     pub fn prepared(mut self, tx: &Tx, actor: &Actor, thread: &Thread) -> Result<Self> {
-        let usual_cc = thread.recipients.cc.join(", ");
+        let find = |id| messages::find(tx, actor, id, Some(thread.conversation.id)).ok();
+        let chosen = self.unsent.forwarded_id.filter(|_| self.kind() == MessageKind::Forward);
+        self.forwarded = chosen.and_then(find).or_else(|| thread.newest_public.and_then(find));
         self.uploads = self.find_uploads(tx, actor)?;
-        self.unsent.cc.get_or_insert_with(|| usual_cc.clone());
-        self.unsent.forwarded_id =
-            self.unsent.forwarded_id.filter(|_| self.kind() == MessageKind::Forward).or(thread.newest_public);
-        self.state = FormState {
-            usual_cc,
-            last_seen_message_id: thread.newest,
-            nonce: random_hex::<16>(),
-            ..self.state
-        };
+        (self.state.usual_cc, self.unsent.nonce) = (thread.recipients.cc.join(", "), random_hex::<16>());
+        self.unsent.cc.get_or_insert_with(|| self.state.usual_cc.clone());
         Ok(self)
     }
 
@@ -125,14 +120,47 @@ impl Composer {
         self.unsent.kind.unwrap_or(MessageKind::Reply)
     }
 
-    fn find_uploads(&self, tx: &Tx, actor: &Actor) -> Result<Vec<Upload>> {
-        self.unsent.upload_ids.iter().filter_map(|id| uploads::find(tx, actor, *id).transpose()).collect()
+    /// Returns where it went, since the conversation may have been merged away meanwhile.
+    async fn save(&mut self, mut place: Place) -> Result<Place, Failure> {
+        let save = |tx: &Tx| {
+            let id = merge::destination(tx, &place.actor, place.id)?.unwrap_or(place.id);
+            let (member, conversation) =
+                (place.actor.member()?.id, conversations::find(tx, &place.actor, id)?.id);
+            Ok((id, self.unsent.clone().save(tx, member, conversation, &self.state.based_on)?))
+        };
+        (place.id, self.unsent) = place.site.platform.store.write(save).await?;
+        Ok(place)
     }
 
-    /// Only a form that says so reaches the customer.
-    fn call(&self, conversation: ConversationId) -> (&'static str, Value) {
+    fn clear_what_was_sent(&mut self) {
+        let Unsent { note, note_upload_ids, nonce, .. } = self.unsent.clone();
+        self.unsent = match is_outward(self.unsent.kind) {
+            true => {
+                Unsent { kind: Some(MessageKind::Note), note, note_upload_ids, nonce, ..Unsent::default() }
+            }
+            false => {
+                Unsent { kind: None, note: String::new(), note_upload_ids: Vec::new(), ..self.unsent.clone() }
+            }
+        };
+    }
+
+    fn find_uploads(&self, tx: &Tx, actor: &Actor) -> Result<Vec<Upload>> {
+        let ids = self.unsent.upload_ids.iter().chain(&self.unsent.note_upload_ids);
+        ids.filter_map(|id| uploads::find(tx, actor, *id).transpose()).collect()
+    }
+
+    fn call(&self, conversation: ConversationId) -> Result<(&'static str, Value)> {
         let Self { unsent, state, .. } = self;
+        let missing = |what| Error::new(Code::Validation, "Nothing was sent.", format!("{what} first."));
+        let (content, upload_ids) = match is_outward(unsent.kind) {
+            true => (unsent.content.trim_end(), &unsent.upload_ids),
+            false => (unsent.note.trim_end(), &unsent.note_upload_ids),
+        };
         let (operation, mut input) = match unsent.kind {
+            Some(MessageKind::Forward) => {
+                ("forward_message", json!({"message_id": unsent.forwarded_id, "to": addresses(&unsent.to)}))
+            }
+            _ if content.is_empty() => return Err(missing("Write something")),
             Some(MessageKind::Reply) => (
                 "schedule_reply",
                 json!({
@@ -140,26 +168,30 @@ impl Composer {
                     "cc": unsent.cc.as_deref().map(addresses),
                     "bcc": addresses(&unsent.bcc),
                     "last_seen_message_id": state.last_seen_message_id,
+                    "expected_to": state.expected_to,
+                    "replies_waiting": state.replies_waiting,
                     "resolve": state.then == "resolve",
                     "send_at": match &*state.then {
                         "" | "resolve" => "",
-                        "at" if state.send_at.is_empty() => "never",
+                        "at" if state.send_at.is_empty() => return Err(missing("Choose a day and a time")),
                         "at" => &state.send_at,
                         named => named,
                     },
                 }),
             ),
-            Some(MessageKind::Forward) => {
-                ("forward_message", json!({"message_id": unsent.forwarded_id, "to": addresses(&unsent.to)}))
-            }
             _ => ("compose_note", json!({"conversation_id": conversation})),
         };
-        input["content"] = unsent.content.trim_end().into();
-        if !state.nonce.is_empty() {
+        (input["content"], input["upload_ids"]) = (content.into(), json!(upload_ids));
+        // So that a form posted twice writes once.
+        if !unsent.nonce.is_empty() {
             input["idempotency_key"] =
-                hex::encode(sha256(format!("{}{}", state.nonce, unsent.content).as_bytes())).into();
+                hex::encode(sha256(format!("{}{content}", unsent.nonce).as_bytes())).into();
         }
-        input["upload_ids"] = json!(unsent.upload_ids);
-        (operation, input)
+        Ok((operation, input))
     }
+}
+
+/// Only a form that says so reaches anyone outside the team.
+fn is_outward(kind: Option<MessageKind>) -> bool {
+    matches!(kind, Some(MessageKind::Reply | MessageKind::Forward))
 }

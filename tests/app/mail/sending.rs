@@ -42,7 +42,7 @@ async fn no_note_and_no_members_address_is_ever_in_a_mail() {
         browser
             .post_files(
                 &path,
-                &[("kind", "note"), ("content", "zebrafinch")],
+                &[("kind", "note"), ("note", "zebrafinch"), ("content", "Unsent")],
                 &[("zebrafinch.txt", b"zebrafinch")]
             )
             .await

@@ -126,3 +126,27 @@ async fn they_are_not_assigned_what_they_cannot_see_and_hold_no_credential() {
     desk.call("set_member_channels", json!({"member": "Noor", "channel_ids": noor.channels()})).await;
     assert_eq!(agent.status().await, 401);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn they_cannot_redirect_or_block_a_contact_who_also_writes_elsewhere() {
+    let Scene { desk, noor, seen, .. } = scene().await;
+    let contact = desk.read(&seen).await["contact"]["id"].take();
+    for (field, value, is_allowed) in [
+        ("email", json!("noor@home.example"), false),
+        ("blocked", json!(true), false),
+        ("name", json!("Maya"), true),
+    ] {
+        let outcome =
+            desk.try_as(&noor, "update_contact", json!({"contact_id": contact, field: value})).await;
+        assert_eq!(outcome.is_ok(), is_allowed, "{field}");
+    }
+    assert!(
+        !desk
+            .browser("noor@example.com")
+            .await
+            .get("/inbox")
+            .await
+            .between("item-bell", "</a>")
+            .contains("count")
+    );
+}
