@@ -7,12 +7,14 @@ use crate::history::Dice;
 use crate::installation::Installation;
 use crate::timing::report;
 
+type Address<'a> = &'a dyn Fn(&mut Dice) -> String;
+
 pub async fn time(desk: &Installation, dice: &mut Dice) -> anyhow::Result<()> {
     let (open, mut any) = (listed(desk, "view=open").await?, Vec::new());
     for page in 1..=20 {
         any.extend(listed(desk, &format!("view=all&page={page}")).await?);
     }
-    let pages: [(&str, &dyn Fn(&mut Dice) -> String); 10] = [
+    let pages: [(&str, Address); 10] = [
         ("an empty answer, for comparison", &|_| "/healthz".to_owned()),
         ("open list", &|dice| format!("/inbox?page={}", 1 + dice.below(3))),
         ("filtered list", &|dice| {

@@ -104,10 +104,12 @@ fn search(_: &Tx, _: &Actor, input: SearchDocs) -> Result<Sections> {
     };
     let wanted: HashMap<_, _> = stems_of(&input.query).map(rarity).collect();
     let score = |section: &Section| -> f64 {
-        wanted
+        let weights = wanted
             .iter()
-            .filter_map(|(stem, rarity)| section.stems.get(stem).map(|count| rarity * count / (count + 1.2)))
-            .sum()
+            .filter_map(|(stem, rarity)| section.stems.get(stem).map(|count| rarity * count / (count + 1.2)));
+        // Even a common word tells much if it is in the heading.
+        weights.sum::<f64>()
+            + stems_of(section.heading).filter(|stem| wanted.contains_key(stem)).count() as f64
     };
     let mut ranked: Vec<_> =
         SECTIONS.iter().map(|section| (score(section), section)).filter(|(score, _)| *score > 0.0).collect();

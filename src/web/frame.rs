@@ -94,6 +94,10 @@ impl Frame {
         notifications::unread_count(tx, actor).map(|count| self.unread_notifications = count)
     }
 
+    pub fn is_at(&self, address: &str) -> bool {
+        self.at == address
+    }
+
     pub fn is_owner(&self) -> bool {
         self.member.role == Role::Owner
     }
