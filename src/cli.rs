@@ -7,6 +7,7 @@ mod mail;
 mod member;
 mod oauth;
 mod password;
+mod read_document;
 mod reindex;
 mod serve;
 mod token;
@@ -77,6 +78,8 @@ enum Command {
     OAuth(oauth::OAuth),
     /// Print a commented configuration file with every default
     Config,
+    #[command(hide = true)]
+    ReadDocument(read_document::ReadDocument),
 }
 
 pub async fn run() -> ExitCode {
@@ -92,6 +95,7 @@ pub async fn run() -> ExitCode {
         Command::Import(command) => plainly(command.run(&options).await),
         Command::Reindex => plainly(reindex::run(&options).await),
         Command::Config => plainly(say(COMMENTED_DEFAULTS.trim_end())),
+        Command::ReadDocument(command) => plainly(command.run()),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("helpdesk: {error:#}");

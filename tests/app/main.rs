@@ -12,6 +12,7 @@ mod config;
 mod contacts;
 mod conversations;
 mod dispatcher;
+mod documents;
 mod durability;
 mod erasure;
 mod import;
