@@ -1,6 +1,7 @@
 //! Moving a desk's history in.
 
 pub mod erasure;
+pub mod faq;
 pub mod import;
 mod jsonl;
 pub mod person;

@@ -28,6 +28,7 @@ mod platform;
 mod result_size;
 mod search;
 mod sign_in;
+mod spreadsheets;
 mod tags;
 mod tasks;
 mod team;
