@@ -16,6 +16,7 @@ pub mod paging;
 pub mod personal;
 pub mod search;
 pub mod shredding;
+pub mod specialists;
 pub mod tags;
 pub mod team;
 pub mod tokens;

@@ -28,6 +28,7 @@ mod platform;
 mod result_size;
 mod search;
 mod sign_in;
+mod specialists;
 mod spreadsheets;
 mod tags;
 mod tasks;
