@@ -2,8 +2,8 @@
 
 use crate::channels::mail::{mailbox, receipts};
 use crate::desk::{
-    attachments, audit, bulk, channels, contacts, conversations, deliveries, manual, metrics, search, tags,
-    team, tokens, webhooks, whoami, workspaces,
+    ai, attachments, audit, bulk, channels, contacts, conversations, deliveries, knowledge, manual, metrics,
+    search, specialists, tags, team, tokens, webhooks, whoami, workspaces,
 };
 use crate::operation::Operation;
 use crate::transfer::erasure;
@@ -45,6 +45,19 @@ pub fn operations() -> Vec<Operation> {
         contacts::edit::update_contact(),
         contacts::delete::delete_contact(),
         contacts::delete::bulk_delete_contacts(),
+        // Knowledge
+        knowledge::list::list_knowledge_sources(),
+        knowledge::list::get_knowledge_source(),
+        knowledge::search::search_knowledge(),
+        knowledge::gaps::list_knowledge_gaps(),
+        knowledge::answer::a2a_knowledge_agent(),
+        specialists::action::a2a_action_agent(),
+        specialists::diagnostic::a2a_diagnostic_agent(),
+        specialists::escalation::a2a_escalation_agent(),
+        knowledge::add::add_knowledge_url(),
+        knowledge::add::add_knowledge_text(),
+        knowledge::update::update_knowledge_source(),
+        knowledge::delete::delete_knowledge_source(),
         // Metrics
         metrics::get_metrics(),
         metrics::trends::get_trends(),
@@ -58,6 +71,7 @@ pub fn operations() -> Vec<Operation> {
         channels::list::list_integrations(),
         tags::create::create_tag(),
         workspaces::overview::list_workspaces(),
+        ai::get_ai_usage(),
         // For people only
         conversations::reply::compose_reply(),
         conversations::note::compose_note(),
@@ -72,6 +86,16 @@ pub fn operations() -> Vec<Operation> {
         bulk::people::bulk_compose_reply(),
         contacts::merge::merge_contacts(),
         erasure::erase_contact(),
+        knowledge::add::add_knowledge_file(),
+        knowledge::import::import_knowledge_entries(),
+        knowledge::update::add_knowledge_questions(),
+        knowledge::update::rescan_knowledge_source(),
+        knowledge::update::restore_knowledge_version(),
+        knowledge::gaps::dismiss_knowledge_gap(),
+        knowledge::sites::list_knowledge_sites(),
+        knowledge::sites::add_knowledge_site(),
+        knowledge::sites::delete_knowledge_site(),
+        ai::set_ai_budget(),
         tags::change::update_tag(),
         tags::change::delete_tag(),
         workspaces::change::update_workspace(),

@@ -60,7 +60,8 @@ pub async fn prepare(dispatcher: &Dispatcher) -> anyhow::Result<Keys> {
 
 async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Result<()> {
     let platform = &dispatcher.platform;
-    let Story { conversations: threads } = toml::from_str(include_str!("demo/story.toml"))?;
+    let Story { conversations: threads, knowledge, unanswered } =
+        toml::from_str(include_str!("demo/story.toml"))?;
     let mut minutes_ago = threads.iter().map(|thread| thread.minutes_ago).max().unwrap_or(0);
     platform.clock.advance(SignedDuration::from_mins(-minutes_ago));
     let (sam, noor) = platform.store.write(|tx| hire(tx, password)).await?;
@@ -112,6 +113,11 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
         }
     }
     platform.clock.advance(SignedDuration::from_mins(minutes_ago));
+    let entries = knowledge.into_iter().map(|entry| (&noor, "add_knowledge_text", entry));
+    let questions = unanswered.into_iter().map(|it| (&agent, "a2a_knowledge_agent", json!({"question": it})));
+    for (actor, operation, input) in entries.chain(questions) {
+        dispatcher.call(actor, operation, input).await.map_err(|failure| failure.error)?;
+    }
     let save_view = |tx: &Tx| {
         let billing = Selection { tag: Some(tags::find(tx, &sam, "billing")?.id), ..Selection::default() };
         views::save(tx, sam.member()?, "Billing", &billing)

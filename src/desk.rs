@@ -1,5 +1,6 @@
 //! The helpdesk itself. Each behaviour is one file with its input, rule, SQL and declaration.
 
+pub mod ai;
 pub mod attachments;
 pub mod audit;
 pub mod bulk;
@@ -7,6 +8,7 @@ pub mod channels;
 pub mod contacts;
 pub mod conversations;
 pub mod deliveries;
+pub mod knowledge;
 pub mod manual;
 pub mod messages;
 pub mod metrics;

@@ -3,14 +3,17 @@
 pub mod clock;
 pub mod config;
 pub mod documents;
+pub mod embedding;
 pub mod error;
 pub mod events;
 pub mod files;
 pub mod id;
 pub mod jobs;
+pub mod language_model;
 pub mod markdown;
 pub mod outbound;
 pub mod presence;
+pub mod retrieval;
 pub mod search;
 pub mod secret;
 pub mod spreadsheet;
@@ -27,8 +30,9 @@ use anyhow::Context;
 use tokio::sync::Notify;
 
 use self::{
-    clock::Clock, config::Config, files::Files, outbound::Outbound, presence::Presence, search::SearchIndex,
-    store::Store, tls::Trust, vault::Vault,
+    clock::Clock, config::Config, documents::Reader, embedding::Embedder, files::Files,
+    language_model::LanguageModel, outbound::Outbound, presence::Presence, retrieval::Library,
+    search::SearchIndex, store::Store, tls::Trust, vault::Vault,
 };
 
 /// One open installation: its configuration and everything in its data folder.
@@ -46,6 +50,10 @@ pub struct Platform {
     pub configured: Outbound,
     pub trust: Trust,
     pub search: SearchIndex,
+    pub library: Library,
+    pub embedder: Embedder,
+    pub language_model: Option<LanguageModel>,
+    pub documents: Reader,
     pub presence: Presence,
     /// Tells idle workers that someone is waiting for a job.
     pub job_awaited: Notify,
@@ -68,6 +76,10 @@ impl Platform {
         let trust = Trust::new(config.mail.trusted_certificates.as_deref())?;
         let (configured, job_awaited) = (Outbound::unguarded(), Notify::new());
         Ok(Self {
+            library: Library::default(),
+            embedder: Embedder::new(&config.ai, &folder.join("models")),
+            language_model: LanguageModel::new(&config.ai),
+            documents: Reader::new(config.executable.clone().map_or_else(std::env::current_exe, Ok)?),
             config,
             clock,
             store,

@@ -13,6 +13,7 @@ mod downloads;
 mod formatted;
 mod frame;
 mod inbox;
+mod knowledge;
 mod links;
 mod live;
 mod notifications;

@@ -4,6 +4,7 @@ import "./copy.js";
 import "./formatting.js";
 import "./frames.js";
 import "./keys.js";
+import "./knowledge.js";
 import "./live.js";
 import "./mentions.js";
 import "./menus.js";

@@ -24,6 +24,15 @@ export function showProblem(text) {
   document.getElementById("problem")?.replaceChildren(text);
 }
 
+/**
+ * @param {string} address
+ * @param {{target: string, swap: string, select?: string}} options
+ * @returns {Promise<void>}
+ */
+export function redraw(address, options) {
+  return Reflect.get(window, "htmx").ajax("GET", address, options);
+}
+
 export const composer = /** @type {HTMLFormElement | null} */ (document.getElementById("composer"));
 
 /** @returns {HTMLTextAreaElement | null | undefined} The composer's field for the kind of message that is chosen. */

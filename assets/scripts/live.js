@@ -1,9 +1,8 @@
 // Redraws the page when the server has news. A hidden tab waits until it is looked at.
-import { all } from "./dom.js";
+import { all, redraw } from "./dom.js";
 
 /** @typedef {{tag: string, title: string, body: string, url: string}} Alert */
 /** @typedef {{cursor: number, is_personal?: boolean, alerts: Alert[]}} News */
-/** @typedef {{ajax: (method: string, address: string, options: object) => Promise<void>}} Htmx */
 
 const PAUSE_MILLISECONDS = 250;
 const POINTER_REST_MILLISECONDS = 600;
@@ -20,7 +19,7 @@ async function catchUp() {
     const [page, awaited] = [frame?.dataset.live, cursor];
     const options = page ? { target: "body", swap: "innerMorph" } : { target: "#navigation", swap: "outerMorph" };
     isStale = false;
-    await /** @type {Htmx} */ (Reflect.get(window, "htmx")).ajax("GET", page || `/navigation?${new URLSearchParams({ at: navigation?.dataset.at ?? "" })}`, options);
+    await redraw(page || `/navigation?${new URLSearchParams({ at: navigation?.dataset.at ?? "" })}`, options);
     if (cursor === awaited) cursor = 0;
   }
   setTimeout(() => [(isFetching = false), catchUp()], PAUSE_MILLISECONDS);

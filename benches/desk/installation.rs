@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, ensure};
 use reqwest::{Client, Method, RequestBuilder};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::history::{self, Dice};
@@ -17,6 +18,7 @@ const PASSWORD: &str = "a password for timing";
 pub struct Installation {
     url: String,
     cookie: String,
+    token: String,
     http: Client,
     server: Child,
     _folder: TempDir,
@@ -26,7 +28,10 @@ impl Installation {
     pub async fn with_history(dice: &mut Dice, size: usize) -> anyhow::Result<Self> {
         let folder = TempDir::new()?;
         let home = folder.path();
-        fs::write(home.join("helpdesk.toml"), "listen = '127.0.0.1:0'\nrate_limits.enabled = false")?;
+        fs::write(
+            home.join("helpdesk.toml"),
+            "listen = '127.0.0.1:0'\nrate_limits.enabled = false\nnetwork.allow_private_pages = ['127.0.0.1/32']",
+        )?;
         fs::write(home.join("password"), PASSWORD)?;
         let mut lines = BufWriter::new(File::create(home.join("history.jsonl"))?);
         (0..size)
@@ -38,6 +43,8 @@ impl Installation {
             ensure!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
         }
 
+        let token =
+            String::from_utf8(command(home, "token create --label Timing --tier send").output()?.stdout)?;
         let mut server = command(home, "serve").stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let greeting = BufReader::new(server.stdout.as_mut().context("no output")?)
             .lines()
@@ -49,7 +56,7 @@ impl Installation {
             .context("no address")?
             .to_owned();
         let http = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build()?;
-        let mut desk = Self { url, cookie: String::new(), http, server, _folder: folder };
+        let mut desk = Self { url, cookie: String::new(), token, http, server, _folder: folder };
         let signed_in = desk
             .request(Method::POST, "/login")
             .form(&[("email", TEAM[0]), ("password", PASSWORD)])
@@ -57,6 +64,26 @@ impl Installation {
             .await?;
         desk.cookie = signed_in.headers()["set-cookie"].to_str()?.split(';').take(1).collect();
         Ok(desk)
+    }
+
+    /// As an agent, over MCP.
+    pub async fn call(&self, tool: &str, arguments: Value) -> anyhow::Result<Value> {
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
+        let request = self.http.post(format!("{}/mcp", self.url)).bearer_auth(self.token.trim()).json(&body);
+        let mut answer: Value =
+            request.header("mcp-protocol-version", "2025-11-25").send().await?.json().await?;
+        ensure!(answer["result"]["isError"] == false, "{tool}: {answer}");
+        Ok(answer["result"]["structuredContent"].take())
+    }
+
+    /// The server's, now and at its peak, as Linux reports it.
+    pub fn memory(&self) -> std::io::Result<String> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.server.id()))?;
+        Ok(status
+            .lines()
+            .filter(|line| line.starts_with("VmRSS") || line.starts_with("VmHWM"))
+            .collect::<Vec<_>>()
+            .join("\n"))
     }
 
     /// As the owner's browser.

@@ -1,7 +1,8 @@
-//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [CONVERSATIONS]`.
+//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [pages] [knowledge] [CONVERSATIONS]`.
 
 mod history;
 mod installation;
+mod knowledge;
 mod pages;
 mod timing;
 
@@ -17,5 +18,14 @@ async fn main() -> anyhow::Result<()> {
     let desk = Installation::with_history(&mut dice, size).await?;
     println!("{size} conversations");
     timing::heading();
-    pages::time(&desk, &mut dice).await
+    let parts: Vec<_> =
+        std::env::args().filter(|argument| ["pages", "knowledge"].contains(&&**argument)).collect();
+    let is_chosen = |part: &str| parts.is_empty() || parts.iter().any(|chosen| chosen == part);
+    if is_chosen("pages") {
+        pages::time(&desk, &mut dice).await?;
+    }
+    if is_chosen("knowledge") {
+        knowledge::time(&desk, &mut dice).await?;
+    }
+    Ok(())
 }

@@ -66,6 +66,7 @@ pub const MUSE: Profile = Profile {
         ("update_contact", "blocked"),
         ("a2a_knowledge_agent", "task_description"),
         ("a2a_knowledge_agent", "context"),
+        ("a2a_knowledge_agent", "audience"),
     ],
     required_inputs: &[("a2a_knowledge_agent", "question")],
 };

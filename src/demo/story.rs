@@ -6,6 +6,9 @@ use serde_json::Value;
 #[derive(Deserialize)]
 pub struct Story {
     pub conversations: Vec<Thread>,
+    /// Inputs of `add_knowledge_text`.
+    pub knowledge: Vec<Value>,
+    pub unanswered: Vec<String>,
 }
 
 #[derive(Deserialize)]

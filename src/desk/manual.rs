@@ -35,6 +35,7 @@ pub const PAGES: &[Page] = pages![
     "connecting",
     "oauth",
     "inbox",
+    "knowledge",
     "contacts",
     "team",
     "mailboxes",

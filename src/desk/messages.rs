@@ -254,3 +254,9 @@ fn from_row(row: &Row) -> rusqlite::Result<Message> {
         attachments: Vec::new(),
     })
 }
+
+/// What the customer last wrote, without its quotes. Empty if they have not.
+pub fn latest_customer_words(tx: &Tx, conversation: ConversationId) -> Result<String> {
+    let sql = "SELECT content FROM messages WHERE conversation_id = ? AND kind = 'incoming' AND automatic IS NULL ORDER BY created_at DESC, id DESC";
+    Ok(tx.first(sql, [conversation], |row| row.get(0))?.unwrap_or_default())
+}

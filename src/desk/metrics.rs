@@ -15,6 +15,7 @@ use self::period::{Period, PeriodInput};
 use self::tallies::{ContactCounts, ConversationCounts, MessageCounts, Tallies};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
+use crate::desk::knowledge::list;
 use crate::operation::{Class, Input, Operation, Output};
 use crate::platform::error::Result;
 use crate::platform::store::Tx;
@@ -47,17 +48,12 @@ struct Metrics {
 #[derive(Serialize, JsonSchema)]
 struct Service {
     messages: MessageCounts,
-    knowledge: Knowledge,
+    /// Sources, as of now.
+    knowledge: list::Counts,
     /// Null: the desk collects no ratings.
     csat: Option<f64>,
     /// The mean wait from a customer's first message to the team's first reply.
     first_response_seconds: Option<f64>,
-}
-
-/// The desk has no knowledge base.
-#[derive(Default, Serialize, JsonSchema)]
-struct Knowledge {
-    total: i64,
 }
 
 fn get(tx: &Tx, actor: &Actor, input: PeriodInput) -> Result<Metrics> {
@@ -76,7 +72,7 @@ fn service(tallies: &Tallies, conversations: &ConversationCounts) -> Result<Serv
     let first_response_seconds = conversations.first_response_seconds();
     Ok(Service {
         messages: tallies.messages()?,
-        knowledge: Knowledge::default(),
+        knowledge: list::counts(tallies.tx, tallies.actor)?,
         csat: None,
         first_response_seconds,
     })

@@ -1,4 +1,4 @@
-//! A member's files, kept from when they are uploaded until their message is written.
+//! A member's files, kept from when they are uploaded until their message is written or the knowledge base has read them.
 
 use jiff::SignedDuration;
 
@@ -7,7 +7,7 @@ use super::shredding;
 use crate::access::Actor;
 use crate::platform::clock::days;
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::id::{MessageId, UploadId};
+use crate::platform::id::{FileId, MessageId, UploadId};
 use crate::platform::store::Tx;
 
 pub const MAX_FILES: usize = 20;
@@ -19,6 +19,7 @@ pub struct Upload {
     pub id: UploadId,
     pub filename: String,
     pub size: i64,
+    pub file: FileId,
 }
 
 pub fn keep(tx: &Tx, actor: &Actor, new: &NewAttachment) -> Result<UploadId> {
@@ -32,9 +33,9 @@ pub fn keep(tx: &Tx, actor: &Actor, new: &NewAttachment) -> Result<UploadId> {
 
 pub fn find(tx: &Tx, actor: &Actor, id: UploadId) -> Result<Option<Upload>> {
     tx.first(
-        "SELECT u.filename, f.size FROM uploads u JOIN files f ON f.id = u.file_id WHERE u.id = ? AND u.member_id = ?",
+        "SELECT u.filename, f.size, f.id FROM uploads u JOIN files f ON f.id = u.file_id WHERE u.id = ? AND u.member_id = ?",
         (id, actor.member_id()),
-        |row| Ok(Upload { id, filename: row.get(0)?, size: row.get(1)? }),
+        |row| Ok(Upload { id, filename: row.get(0)?, size: row.get(1)?, file: row.get(2)? }),
     )
 }
 
@@ -54,6 +55,17 @@ pub fn attach(tx: &Tx, actor: &Actor, ids: &[UploadId], message: MessageId) -> R
     if bytes > MAX_BYTES { Err(too_large()) } else { Ok(()) }
 }
 
+pub fn file_of(tx: &Tx, id: UploadId) -> Result<Option<FileId>> {
+    tx.first("SELECT file_id FROM uploads WHERE id = ?", [id], |row| row.get(0))
+}
+
+pub fn discard(tx: &Tx, id: UploadId) -> Result<()> {
+    shredding::discard(
+        tx,
+        tx.first("DELETE FROM uploads WHERE id = ? RETURNING file_id", [id], |row| row.get(0))?,
+    )
+}
+
 pub fn discard_expired(tx: &Tx) -> Result<()> {
     let files =
         tx.all("DELETE FROM uploads WHERE expires_at <= ? RETURNING file_id", [tx.now], |row| row.get(0))?;
@@ -61,6 +73,6 @@ pub fn discard_expired(tx: &Tx) -> Result<()> {
 }
 
 pub fn too_large() -> Error {
-    let message = format!("A message's files may have {} MB together.", MAX_BYTES >> 20);
+    let message = format!("The files may have {} MB together.", MAX_BYTES >> 20);
     Error::new(Code::TooLarge, message, "Leave one out, or send a link to it.")
 }

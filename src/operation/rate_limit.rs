@@ -24,6 +24,9 @@ impl Bucket {
     pub const MESSAGES: Self = Self::shared("replies and notes", 30);
     pub const BULK: Self = Self::shared("bulk tools", 5);
     pub const CONTACT_DELETES: Self = Self::shared("contact deletes", 10);
+    pub const KNOWLEDGE_ANSWERS: Self = Self::shared("the knowledge agent", 30);
+    pub const KNOWLEDGE_CHANGES: Self = Self::shared("adding a URL or changing a knowledge source", 10);
+    pub const KNOWLEDGE_DELETES: Self = Self::shared("knowledge deletes", 10);
     pub const TASKS: Self = Self { is_per_credential: true, ..Self::shared("tasks", 30) };
 
     const fn shared(name: &'static str, calls_per_minute: usize) -> Self {

@@ -1,5 +1,6 @@
 //! The one configuration file. It holds what belongs to the process; a workspace's settings are in the database.
 
+pub mod ai;
 pub mod mail;
 pub mod oauth;
 pub mod redirect_uri;
@@ -27,9 +28,13 @@ pub struct Config {
     pub data_dir: PathBuf,
     pub network: Network,
     pub rate_limits: RateLimits,
+    pub ai: ai::Ai,
     pub mail: mail::Mail,
     pub oauth: oauth::OAuth,
     pub log: Log,
+    /// What is started to read a document, if this library runs inside another program.
+    #[serde(skip)]
+    pub executable: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -72,9 +77,11 @@ impl Default for Config {
             data_dir: "helpdesk-data".into(),
             network: Network::default(),
             rate_limits: RateLimits::default(),
+            ai: ai::Ai::default(),
             mail: mail::Mail::default(),
             oauth: oauth::OAuth::default(),
             log: Log::default(),
+            executable: None,
         }
     }
 }
@@ -101,6 +108,7 @@ impl Config {
         for path in [&mut config.data_dir].into_iter().chain(config.mail.paths()) {
             *path = folder.join(&*path);
         }
+        config.ai.anchor(&folder);
         Ok(config)
     }
 
@@ -116,14 +124,15 @@ impl Config {
             let key = line.split('=').next().unwrap_or_default().trim();
             anyhow!("line {}, at `{key}`: {}", line_of(&error) + 1, error.message())
         })?;
-        serde_path_to_error::deserialize(document).map_err(|error| {
+        let config: Self = serde_path_to_error::deserialize(document).map_err(|error| {
             anyhow!(
                 "line {}, key `{}`: {}",
                 line_of(error.inner()) + 1,
                 error.path(),
                 error.inner().message()
             )
-        })
+        })?;
+        config.ai.check().map(|()| config)
     }
 
     /// The address that people and agents use. Unless set, it follows `listen`.

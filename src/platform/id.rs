@@ -87,6 +87,10 @@ public_ids! {
     UploadId = "up_",
     ScheduledId = "later_",
     ViewId = "view_",
+    SourceId = "src_",
+    SiteId = "site_",
+    PassageId = "chunk_",
+    GapId = "gap_",
 }
 
 /// Contacts are known by a plain integer.

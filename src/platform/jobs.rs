@@ -29,6 +29,8 @@ words! {
     /// Each lane has a worker of its own, so slow work in one never delays another.
     pub enum Lane {
         Sending = "sending",
+        Reading = "reading",
+        Embedding = "embedding",
         Notices = "notices",
         Timers = "timers",
         Upkeep = "upkeep",
@@ -42,8 +44,9 @@ impl Lane {
         match self {
             // With a notice, that is the three connections that Microsoft 365 allows a mailbox.
             Self::Sending => 2,
+            Self::Reading => 2,
             Self::Webhooks => 16,
-            Self::Notices | Self::Timers | Self::Upkeep => 1,
+            Self::Embedding | Self::Notices | Self::Timers | Self::Upkeep => 1,
         }
     }
 }

@@ -4,13 +4,15 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use anyhow::{anyhow, ensure};
+use anyhow::{anyhow, bail, ensure};
 use http_acl::HttpAcl;
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::header::HeaderMap;
+use reqwest::header::{HeaderMap, HeaderName, LOCATION};
 use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use url::{Host, Url};
+
+pub const MAX_REDIRECTS: usize = 10;
 
 pub struct Outbound {
     pub guard: Guard,
@@ -22,6 +24,18 @@ pub struct Answer {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
+}
+
+impl Answer {
+    pub fn header(&self, name: HeaderName) -> Option<&str> {
+        std::str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
+    }
+
+    pub fn redirect_from(&self, asked: &Url) -> Option<Url> {
+        let mut target = asked.join(self.header(LOCATION).filter(|_| self.status.is_redirection())?).ok()?;
+        target.set_fragment(None);
+        Some(target)
+    }
 }
 
 impl Outbound {
@@ -37,6 +51,27 @@ impl Outbound {
     pub fn request(&self, method: Method, url: &Url, timeout: Duration) -> anyhow::Result<RequestBuilder> {
         self.guard.check_literal(url)?;
         Ok(self.client()?.request(method, url.clone()).timeout(timeout))
+    }
+
+    pub async fn get(&self, url: &Url, timeout: Duration, max_bytes: usize) -> anyhow::Result<Answer> {
+        fetch(self.request(Method::GET, url, timeout)?, max_bytes).await
+    }
+
+    /// Follows redirects, each past the guard again, and returns where they led.
+    pub async fn follow(
+        &self,
+        mut url: Url,
+        timeout: Duration,
+        max_bytes: usize,
+    ) -> anyhow::Result<(Url, Answer)> {
+        for _ in 0..MAX_REDIRECTS {
+            let answer = self.get(&url, timeout, max_bytes).await?;
+            match answer.redirect_from(&url) {
+                Some(next) => url = next,
+                None => return Ok((url, answer)),
+            }
+        }
+        bail!("it redirects without end")
     }
 
     fn client(&self) -> reqwest::Result<&Client> {
@@ -67,6 +102,9 @@ pub async fn fetch(request: RequestBuilder, max_bytes: usize) -> anyhow::Result<
 
 /// The innermost cause is the telling one, and it does not repeat the URL.
 pub fn in_plain_words(error: reqwest::Error) -> anyhow::Error {
+    if error.is_timeout() {
+        return anyhow!("it did not answer in time");
+    }
     anyhow!("{}", anyhow::Error::from(error.without_url()).root_cause())
 }
 

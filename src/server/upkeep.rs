@@ -19,6 +19,7 @@ const EXPIRING_TABLES: &[&str] = &[
     "tasks",
     "member_links",
     "notifications",
+    "knowledge_gaps",
     "mail_acknowledgements",
     "webhook_deliveries",
 ];

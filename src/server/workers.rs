@@ -12,6 +12,9 @@ use crate::channels::mail::receipts::retry::Retry;
 use crate::desk::conversations::scheduled::OneScheduled;
 use crate::desk::conversations::snooze::Wake;
 use crate::desk::deliveries::Deliver;
+use crate::desk::knowledge::embedding::{Embed, ObtainModel};
+use crate::desk::knowledge::scanning::{ReadFile, ScanPage};
+use crate::desk::knowledge::sites::crawl::Crawl;
 use crate::desk::metrics::retally::Retally;
 use crate::desk::notices::Notice;
 use crate::desk::search::indexing;
@@ -37,10 +40,19 @@ pub fn job_runner() -> Runner {
         .with::<OneScheduled>()
         .with::<Retally>()
         .with::<Shred>()
+        .with::<ScanPage>()
+        .with::<ReadFile>()
+        .with::<Crawl>()
+        .with::<Embed>()
+        .with::<ObtainModel>()
 }
 
 pub async fn run(platform: &Arc<Platform>, stop: &CancellationToken) {
-    if let Err(error) = platform.store.write(|tx| Sweep.schedule(tx, tx.now)).await {
+    if let Err(error) = platform
+        .store
+        .write(|tx| Sweep.schedule(tx, tx.now).and_then(|()| ObtainModel.schedule(tx, tx.now)))
+        .await
+    {
         tracing::error!("cannot schedule upkeep: {error:?}");
     }
     let mut workers: JoinSet<_> =

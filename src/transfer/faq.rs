@@ -1,10 +1,10 @@
 //! Questions and their answers, from a spreadsheet.
 
-use crate::platform::error::Result;
+use crate::desk::knowledge::Audience;
+use crate::desk::knowledge::import::MAX_ENTRIES;
+use crate::platform::error::{Error, Result};
 use crate::platform::spreadsheet::{self, Column, Row};
 use crate::platform::text::filled;
-
-pub const MAX_ROWS: usize = 5000;
 
 const QUESTION: Column = Column::new(
     "question",
@@ -56,24 +56,34 @@ pub struct Entry {
     pub answer: String,
     /// Other ways to ask the question.
     pub phrasings: Vec<String>,
-    /// In lower case, and not yet checked.
-    pub audience: Option<String>,
+    pub audience: Option<Audience>,
     pub tags: Vec<String>,
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Vec<Entry>> {
-    let rows = spreadsheet::read(bytes, &[QUESTION, ANSWER, PHRASINGS, AUDIENCE, TAGS], MAX_ROWS)?;
-    Ok(rows.iter().map(entry).collect())
+    let rows = spreadsheet::read(bytes, &[QUESTION, ANSWER, PHRASINGS, AUDIENCE, TAGS], MAX_ENTRIES)?;
+    rows.iter().map(entry).collect()
 }
 
-fn entry(row: &Row) -> Entry {
+fn entry(row: &Row) -> Result<Entry> {
     let [question, answer] =
         [QUESTION, ANSWER].map(|column| row.cell(&column).unwrap_or_default().to_owned());
     let mut phrasings = list(row, &PHRASINGS, &['\n', '|']);
     phrasings.retain(|phrasing| *phrasing != question);
-    let (audience, tags) =
-        (row.cell(&AUDIENCE).map(str::to_lowercase), list(row, &TAGS, &['\n', '|', ',', ';']));
-    Entry { line: row.line, question, answer, phrasings, audience, tags }
+    let (audience, tags) = (audience(row)?, list(row, &TAGS, &['\n', '|', ',', ';']));
+    Ok(Entry { line: row.line, question, answer, phrasings, audience, tags })
+}
+
+fn audience(row: &Row) -> Result<Option<Audience>> {
+    match row.cell(&AUDIENCE).map(str::to_lowercase).as_deref() {
+        None => Ok(None),
+        Some("customers" | "customer" | "public" | "everyone") => Ok(Some(Audience::Customers)),
+        Some("team" | "internal" | "private" | "staff") => Ok(Some(Audience::Team)),
+        Some(_) => Err(Error::invalid(
+            "audience",
+            format!("In line {}, the audience must be customers or team.", row.line),
+        )),
+    }
 }
 
 /// The distinct items in all of a column's cells.

@@ -17,6 +17,7 @@ use super::{Site, display};
 use crate::access::Actor;
 use crate::platform::error::{Error, Failure};
 use crate::platform::secret::Secret;
+use crate::platform::text::filled;
 
 /// A signed-in person on a page, after whatever they posted to it has been done.
 pub struct Acting {
@@ -102,6 +103,7 @@ impl Fields {
         let mut input = Map::new();
         for (field, schema) in operation.input_schema()["properties"].as_object().into_iter().flatten() {
             let value = match (self.get(field), schema["type"].as_str()) {
+                (None, Some("array")) if let Some(items) = self.typed_list(field) => items,
                 (None, _) => continue,
                 (text, _) if text == self.get(&format!("was_{field}")) => continue,
                 (_, Some("array")) => self.all(field).filter(|item| !item.is_empty()).collect(),
@@ -110,6 +112,14 @@ impl Fields {
             input.insert(field.clone(), value);
         }
         site.call(actor, name, input.into()).await
+    }
+
+    /// A list that is typed into one field: `lines_of_NAME`, or `list_of_NAME` with commas.
+    fn typed_list(&self, name: &str) -> Option<Value> {
+        let (text, separator) = [("lines_of", '\n'), ("list_of", ',')]
+            .into_iter()
+            .find_map(|(how, separator)| Some((self.get(&format!("{how}_{name}"))?, separator)))?;
+        Some(text.split(separator).filter_map(|item| filled(Some(item))).collect())
     }
 
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {

@@ -8,6 +8,7 @@ use crate::desk::channels::{Channel, ChannelKind};
 use crate::desk::contacts::Contact;
 use crate::desk::contacts::profile::Details;
 use crate::desk::conversations::selection::View;
+use crate::desk::knowledge::SourceKind;
 use crate::desk::messages::Caution;
 use crate::desk::metrics::period::NamedPeriod;
 use crate::desk::notifications::Kind;
@@ -132,6 +133,15 @@ pub fn view(view: &View) -> &'static str {
         View::Resolved => "Resolved",
         View::All => "All",
         View::Spam => "Spam",
+    }
+}
+
+pub fn source_icon(kind: &SourceKind) -> &'static str {
+    match kind {
+        SourceKind::Url => "link",
+        SourceKind::File => "file",
+        SourceKind::Manual => "text",
+        SourceKind::Faq => "question",
     }
 }
 

@@ -11,6 +11,7 @@ use crate::desk::channels::{self, Channel};
 use crate::desk::conversations::counts::Counts;
 use crate::desk::conversations::selection::{Selection, View};
 use crate::desk::conversations::undo::{self, Offer};
+use crate::desk::knowledge::gaps;
 use crate::desk::notifications;
 use crate::desk::personal::views::{self, SavedView};
 use crate::platform::clock::{Time, days};
@@ -32,6 +33,7 @@ pub struct Frame {
     pub at: String,
     pub saved_views: Vec<Item>,
     pub unread_notifications: i64,
+    pub gaps: i64,
     pub has_failed_mail: bool,
     pub channels: Vec<Channel>,
     pub problems: Vec<Problem>,
@@ -61,6 +63,7 @@ impl Frame {
             at: at.to_owned(),
             saved_views: saved_views.collect::<Result<_>>()?,
             unread_notifications: notifications::unread_count(tx, actor)?,
+            gaps: gaps::count(tx, actor)?,
             has_failed_mail: receipts::list::has_failure_since(
                 tx,
                 actor,
@@ -117,6 +120,14 @@ impl Frame {
 
     pub fn shown_count(&self, view: &View) -> String {
         if view.is_counted() { self.count(view).to_string() } else { String::new() }
+    }
+
+    pub fn shown_gaps(&self) -> String {
+        match self.gaps {
+            0 => String::new(),
+            1 => "1 gap".to_owned(),
+            count => format!("{count} gaps"),
+        }
     }
 
     pub fn is_desk_empty(&self) -> bool {

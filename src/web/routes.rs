@@ -9,14 +9,16 @@ use axum::response::Redirect;
 use axum::routing::{MethodRouter, get, post};
 
 use super::{
-    Site, assets, bulk, contacts, conversation, downloads, formatted, inbox, links, live, notifications,
-    reports, search, settings, setup, sign_in, undo,
+    Site, assets, bulk, contacts, conversation, downloads, formatted, inbox, knowledge, links, live,
+    notifications, reports, search, settings, setup, sign_in, undo,
 };
 use crate::channels::mail::mailbox::sign_in::CALLBACK_PATH;
 use crate::desk::uploads;
 use crate::operation::MAX_INPUT_BYTES;
 
 type Routes = Router<Arc<Site>>;
+
+const WITH_FILES: DefaultBodyLimit = DefaultBodyLimit::max(uploads::MAX_BYTES + MAX_INPUT_BYTES);
 
 pub fn pages() -> Routes {
     Router::new()
@@ -46,6 +48,7 @@ pub fn pages() -> Routes {
         .route("/reports.csv", get(reports::csv))
         .route("/assets/{version}/{*path}", get(assets::serve))
         .merge(of_conversation())
+        .merge(of_knowledge())
         .merge(of_settings())
 }
 
@@ -62,16 +65,27 @@ pub fn files() -> Routes {
 
 fn of_conversation() -> Routes {
     use conversation::{actions, composer};
-    let with_files = DefaultBodyLimit::max(uploads::MAX_BYTES + MAX_INPUT_BYTES);
     Router::new()
         .route("/conversations/{id}", get(conversation::show).post(actions::update))
-        .route("/conversations/{id}/messages", post(composer::write).layer(with_files))
-        .route("/conversations/{id}/unsent", post(composer::keep).layer(with_files))
+        .route("/conversations/{id}/messages", post(composer::write).layer(WITH_FILES))
+        .route("/conversations/{id}/unsent", post(composer::keep).layer(WITH_FILES))
         .route("/conversations/{id}/act", post(actions::act))
         .route("/conversations/{id}/merge", post(actions::merge))
         .route("/conversations/{id}/rescue", post(actions::rescue))
         .route("/conversations/{id}/unread", post(actions::mark_unread))
         .route("/conversations/{id}/presence", post(live::note_presence))
+}
+
+fn of_knowledge() -> Routes {
+    use knowledge::{asking, gaps, source};
+    Router::new()
+        .route("/knowledge", with_forms(knowledge::show))
+        .route("/knowledge/files", get(knowledge::show).post(knowledge::upload).layer(WITH_FILES))
+        .route("/knowledge/new", with_forms(source::new))
+        .route("/knowledge/gaps", with_forms(gaps::show))
+        .route("/knowledge/try", with_forms(asking::try_question))
+        .route("/knowledge/{id}", with_forms(source::show))
+        .route("/conversations/{id}/knowledge", get(asking::suggest))
 }
 
 fn of_settings() -> Routes {

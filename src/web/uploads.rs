@@ -49,7 +49,11 @@ async fn keep_files(site: &Site, actor: &Actor, request: Request) -> Result<Vec<
             // A file field in which nothing was chosen.
             Some("") => {}
             Some(_) if files == MAX_FILES => {
-                return Err(Error::invalid("files", format!("A message can have {MAX_FILES} files.")).into());
+                return Err(Error::invalid(
+                    "files",
+                    format!("Up to {MAX_FILES} files can be added at once."),
+                )
+                .into());
             }
             filename => {
                 let content = part.bytes().await.map_err(refusal)?;

@@ -46,10 +46,13 @@ async fn each_role_and_tier_can_call_just_what_it_is_shown_and_nothing_of_anothe
     let mut allowed = String::new();
     for operation in desk.dispatcher.operations() {
         write!(allowed, "\n{}:", operation.name).unwrap();
-        let foreign = samples(&neighbour, &neighbour.owner).await;
+        let foreign = samples(&neighbour, &neighbour.owner, operation).await;
+        let owners = samples(&desk, &desk.owner, operation).await;
         for (label, actor) in &callers {
             let context = format!("{} as {label}", operation.name);
-            let input = input_for(operation, &samples(&desk, actor).await);
+            let is_permitted = operation.permit(actor).is_ok();
+            let own = if is_permitted { &samples(&desk, actor, operation).await } else { &owners };
+            let input = input_for(operation, own);
             let events_before = newest_event(&desk).await;
             let outcome = results(&desk, actor, operation, input).await;
             let is_listed = desk.dispatcher.tools_for(actor).any(|tool| tool.name == operation.name);
@@ -83,9 +86,12 @@ async fn assert_foreign_ids_are_unknown(desk: &Desk, actor: &Actor, operation: &
     for name in
         names.filter(|name| name.ends_with("_id") || name.ends_with("_ids") || foreign.get(name).is_some())
     {
-        let sample = foreign.get(name).unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name));
+        let sample = foreign[operation.name]
+            .get(name)
+            .or(foreign.get(name))
+            .unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name));
         let Some(absent) = never_existed(sample) else { continue };
-        let (own, mut outcomes) = (samples(desk, actor).await, Vec::new());
+        let (own, mut outcomes) = (samples(desk, actor, operation).await, Vec::new());
         let events_before = newest_event(desk).await;
         for id in [sample, &absent] {
             let mut input = input_for(operation, &own);
@@ -120,7 +126,7 @@ fn never_existed(sample: &Value) -> Option<Value> {
     match sample {
         Value::Number(_) => Some(json!(987_654_321)),
         Value::String(id) => id.split_once('_').map(|(prefix, _)| json!(format!("{prefix}_0123456789"))),
-        Value::Array(ids) => never_existed(&ids[0]).map(|id| json!([id])),
+        Value::Array(ids) => never_existed(ids.first()?).map(|id| json!([id])),
         _ => None,
     }
 }
@@ -137,7 +143,7 @@ async fn no_result_shows_anything_of_another_workspace() {
         .await;
     neighbour.call("create_agent_token", json!({"label": "kingfisher", "tier": "read"})).await;
     for operation in desk.dispatcher.operations() {
-        let input = input_for(operation, &samples(&desk, &desk.owner).await);
+        let input = input_for(operation, &samples(&desk, &desk.owner, operation).await);
         let shown = json!(results(&desk, &desk.owner, operation, input).await.unwrap()).to_string();
         assert!(!shown.to_lowercase().contains("kingfisher"), "{}: {shown}", operation.name);
     }
@@ -158,7 +164,7 @@ async fn whatever_a_customer_wrote_is_marked_in_every_result() {
     }
     let (desk, mut showing_it) = (Desk::start().await, Vec::new());
     for operation in desk.dispatcher.operations() {
-        let input = input_for(operation, &samples(&desk, &desk.owner).await);
+        let input = input_for(operation, &samples(&desk, &desk.owner, operation).await);
         let shown = json!(results(&desk, &desk.owner, operation, input).await.unwrap());
         assert!(!unmarked(&shown).contains(MARKER), "{}: {shown}", operation.name);
         showing_it.extend(shown.to_string().contains(MARKER).then_some(operation.name));

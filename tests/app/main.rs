@@ -16,6 +16,7 @@ mod documents;
 mod durability;
 mod erasure;
 mod import;
+mod knowledge;
 mod layers;
 mod mail;
 mod mcp;

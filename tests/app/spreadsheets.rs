@@ -1,5 +1,6 @@
+use helpdesk::desk::knowledge::import::MAX_ENTRIES;
 use helpdesk::platform::spreadsheet::{self, Column};
-use helpdesk::transfer::faq::{self, MAX_ROWS};
+use helpdesk::transfer::faq::{self};
 
 use crate::support::*;
 
@@ -30,14 +31,14 @@ fn phrasings_may_share_a_cell_or_have_columns_of_their_own() {
                 Open?,Yes,\"Hours?\nWhen? | Open?\",,Closed?,Customers,\"shop, hours\"\nPets?,No\n";
     let entries = faq::parse(file.as_bytes()).unwrap();
     assert_eq!(entries[0].phrasings, ["Hours?", "When?", "Closed?"]);
-    assert_eq!(entries[0].audience.as_deref(), Some("customers"));
+    assert_eq!(entries[0].audience.map(|it| it.as_str()), Some("customers"));
     assert_eq!(entries[0].tags, ["shop", "hours"]);
     assert_eq!((entries[1].line, &entries[1].audience), (4, &None));
 }
 
 #[test]
 fn what_could_be_misread_is_refused_with_its_cause() {
-    let too_many = format!("question,answer\n{}", "Open?,Yes\n".repeat(MAX_ROWS + 1));
+    let too_many = format!("question,answer\n{}", "Open?,Yes\n".repeat(MAX_ENTRIES + 1));
     for (bytes, cause) in [
         (&b""[..], "is empty"),
         (b"PK\x03\x04", "a workbook"),

@@ -5,6 +5,7 @@ mod desk;
 mod mail;
 mod process;
 mod relay;
+mod site;
 
 pub use agent::Agent;
 pub use app::{App, CALLBACK, Fields, json_of, register, shared_key};
@@ -18,6 +19,7 @@ pub use mail::Mail;
 pub use process::Installation;
 pub use relay::{Relay, Sent};
 pub use serde_json::{Value, json};
+pub use site::{SILENCE, Site};
 
 pub const UNTRUSTED: &str = "untrusted_customer_content";
 

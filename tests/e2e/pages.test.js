@@ -10,7 +10,7 @@ after(() => Promise.all([browser.close(), demo.stop()]));
 demo.run(["--demo", "mail", "deliver"], "This is no mail.");
 
 const SETTINGS = ["profile", "workspace", "members", "channels", "mail", "tags", "tokens", "apps", "webhooks", "audit"];
-const PAGES = ["notifications", "contacts", "reports", "search?q=ordr", ...SETTINGS.map((name) => `settings/${name}`)];
+const PAGES = ["notifications", "contacts", "reports", "knowledge", "knowledge/gaps", "knowledge/new", "knowledge/try?q=can+I+swap+it+for+another+size", "search?q=ordr", ...SETTINGS.map((name) => `settings/${name}`)];
 
 async function inspectAll(page, desk, prefix, paths) {
   for (const path of paths) {
@@ -75,6 +75,10 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await page.getByLabel("Read only").check();
     await inspect(page, `${screen}/consent-read-only`);
     await inspectAll(page, demo, `${screen}/`, [...PAGES, "settings/channels/new", "contacts/1", "inbox?view=all&priority=high", "forgot", "nowhere"]);
+    await page.goto(`${demo.url}/knowledge`);
+    await page.getByRole("link", { name: "Returns and exchanges" }).click();
+    await page.getByText("Versions").waitFor();
+    await inspect(page, `${screen}/knowledge-entry`);
     await page.goto(`${demo.url}/contacts/1?merge=2`);
     await inspect(page, `${screen}/contact-merge`);
     await page.goto(demo.url);

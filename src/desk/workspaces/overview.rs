@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, members};
-use crate::operation::{Class, Nothing, Operation};
+use crate::desk::ai::Models;
+use crate::operation::{Call, Class, Nothing, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
 use crate::platform::id::WorkspaceId;
@@ -13,7 +14,7 @@ use crate::platform::store::Tx;
 use crate::platform::text::filled;
 
 pub fn get_organization_settings() -> Operation {
-    Operation::new("get_organization_settings", Class::Read, settings)
+    Operation::with_call("get_organization_settings", Class::Read, settings)
         .tool(Scope::SettingsRead, Tier::Read)
         .get("/workspace")
         .describe("Reads this workspace's settings: its name, organization, time zone, plan and AI settings.")
@@ -41,11 +42,11 @@ struct Organization {
     status: &'static str,
     timezone: String,
     created_at: Time,
-    /// Null: the desk runs no model of its own.
-    ai_settings: (),
+    ai_settings: Models,
 }
 
-fn settings(tx: &Tx, actor: &Actor, _: Nothing) -> Result<Settings> {
+fn settings(call: &Call, _: Nothing) -> Result<Settings> {
+    let Call { tx, actor, dispatcher } = *call;
     let workspace = actor.workspace.clone();
     let organization = Organization {
         organization_name: organization_of(tx, workspace.id)?,
@@ -55,7 +56,7 @@ fn settings(tx: &Tx, actor: &Actor, _: Nothing) -> Result<Settings> {
         timezone: workspace.timezone,
         plan: "self_hosted",
         status: "active",
-        ai_settings: (),
+        ai_settings: Models::of(&dispatcher.platform),
     };
     Ok(Settings { organization })
 }

@@ -10,10 +10,10 @@ use crate::desk::conversations::audience::Audience;
 use crate::desk::conversations::scheduled::{self, Scheduled};
 use crate::desk::conversations::timeline::{self, Change};
 use crate::desk::conversations::{self, Conversation, list, tag};
-use crate::desk::deliveries;
 use crate::desk::messages::{self, Message, MessageKind, Position, Recipients};
 use crate::desk::personal::reading;
 use crate::desk::tags::Tag;
+use crate::desk::{deliveries, knowledge};
 use crate::platform::Platform;
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
@@ -43,6 +43,7 @@ pub struct Thread {
     /// What a forward passes on unless another message is chosen: the customer's latest, or else our own.
     pub newest_public: Option<MessageId>,
     pub tags: Vec<Tag>,
+    pub has_knowledge: bool,
     pub other_conversations: Vec<Conversation>,
     /// The same mail's conversations in other mailboxes.
     pub elsewhere: Vec<Receipt>,
@@ -99,6 +100,7 @@ impl Thread {
                 .max_by_key(|message| message.kind == MessageKind::Incoming)
                 .map(|message| message.id),
             entries: in_order(page, timeline::between(tx, id, start..end.0, MAX_CHANGES)?),
+            has_knowledge: !knowledge::list::is_empty(tx, actor)?,
             tags: tag::of(tx, &conversation)?,
             other_conversations: of_same_contact(tx, actor, &conversation)?,
             elsewhere: receipts::list::elsewhere(tx, actor, id)?,

@@ -1,5 +1,6 @@
 use askama::Template;
 
+use crate::desk::ai::Usage;
 use crate::desk::workspaces::change::update_workspace;
 use crate::platform::store::Tx;
 use crate::web::acting::{Acting, Posted};
@@ -12,6 +13,7 @@ use crate::web::{State, display};
 struct WorkspacePage {
     frame: Frame,
     timezone: String,
+    usage: Usage,
     form: Posted,
 }
 
@@ -21,7 +23,8 @@ impl WorkspacePage {
 
 pub async fn show(site: State, Acting { actor, form, .. }: Acting) -> Page {
     update_workspace().permit(&actor)?;
-    let frame = site.platform.store.read(|tx: &Tx| Frame::read(tx, &actor, SETTINGS)).await?;
-    let page = WorkspacePage { frame, timezone: actor.workspace.timezone, form };
+    let read = |tx: &Tx| Ok((Frame::read(tx, &actor, SETTINGS)?, Usage::read(tx, &site.platform, &actor)?));
+    let (frame, usage) = site.platform.store.read(read).await?;
+    let page = WorkspacePage { frame, timezone: actor.workspace.timezone, usage, form };
     render_refusing(&page, page.form.error.as_ref())
 }

@@ -80,8 +80,10 @@ async fn every_tools_real_output_matches_its_openapi_schema() {
     );
 
     for endpoint @ (_, _, described) in endpoints {
-        let (name, samples) = (text(&described["operationId"]), samples(&desk, &desk.owner).await);
-        let mut input = input_for(desk.dispatcher.find(name).unwrap(), &samples);
+        let name = text(&described["operationId"]);
+        let operation = desk.dispatcher.find(name).unwrap();
+        let samples = samples(&desk, &desk.owner, operation).await;
+        let mut input = input_for(operation, &samples);
         if described["x-changes-data"] == true {
             input["idempotency_key"] = samples["idempotency_key"].clone();
         }

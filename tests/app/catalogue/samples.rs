@@ -14,8 +14,15 @@ pub const MARKER: &str = "zebrafinch";
 const REVEALING: [&str; 6] = ["include_quoted", "query", "format", "add_tags", "create_preview", "name"];
 
 /// Fresh records of every kind, as a value for each input's name.
-pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
+pub async fn samples(desk: &Desk, actor: &Actor, operation: &Operation) -> Value {
     let unique = random_hex::<4>();
+    match ["knowledge", "a2a_", "ai_budget"].iter().any(|part| operation.name.contains(part)) {
+        true => of_knowledge(desk, actor, &unique).await,
+        false => of_the_inbox(desk, actor, &unique).await,
+    }
+}
+
+async fn of_the_inbox(desk: &Desk, actor: &Actor, unique: &str) -> Value {
     let attachment = format!("Content-Type: text/{MARKER}; name={MARKER}.txt\n\n{MARKER}");
     let mail = || {
         let text = format!("\n{MARKER}\n\nOn 1 May at 10:00, {MARKER} wrote:\n> {MARKER}");
@@ -45,14 +52,8 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
         desk.call("reply_to_conversation", json!({"conversation_id": other, "content": "Hello"})).await;
     desk.deliver(format!("X-Unreadable: {unique}")).await;
     let receipts = desk.call("list_mail_receipts", json!({"outcome": "failed"})).await;
-    let upload = NewAttachment {
-        filename: None,
-        content_type: "",
-        content_id: None,
-        file: desk.platform.files.stage(b"").unwrap(),
-    };
     let later = json!({"conversation_id": other, "content": "Hello", "send_at": "2036-01-01"});
-    let channel = mailbox(desk, &unique).await;
+    let channel = mailbox(desk, unique).await;
     json!({
         "scheduled_id": desk.call("schedule_reply", later).await["scheduled_id"],
         "request_id": own_change(desk, actor, &other).await,
@@ -63,7 +64,7 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
         "channel_ids": [channel],
         "create_workspace": {"name": unique},
         "invite_member": {"email": format!("invited.{unique}@example.com")},
-        "upload_ids": [desk.platform.store.write(|tx| uploads::keep(tx, actor, &upload)).await.unwrap()],
+        "upload_ids": [upload(desk, actor).await],
         "receipt_id": receipts["receipts"][0]["id"],
         "resend_message": {"message_id": reply["message_id"]},
         "type": "email",
@@ -92,7 +93,7 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
         "assignee_id": owner,
         "assignee": owner,
         "agent_id": owner,
-        "member": desk.add_member(&unique, Role::Agent).await.member_id(),
+        "member": desk.add_member(unique, Role::Agent).await.member_id(),
         "content": "Hello",
         "note": "Hello",
         "label": "Sample",
@@ -110,6 +111,45 @@ pub async fn samples(desk: &Desk, actor: &Actor) -> Value {
         "idempotency_key": unique,
         "include_quoted": true,
         "create_preview": true,
+    })
+}
+
+async fn upload(desk: &Desk, actor: &Actor) -> Value {
+    let upload = NewAttachment {
+        filename: Some("sample.txt"),
+        content_type: "",
+        content_id: None,
+        file: desk.platform.files.stage(b"").unwrap(),
+    };
+    json!(desk.platform.store.write(|tx| uploads::keep(tx, actor, &upload)).await.unwrap())
+}
+
+async fn of_knowledge(desk: &Desk, actor: &Actor, unique: &str) -> Value {
+    // No page is ever fetched from it, since the tests allow none at a private address.
+    let url = format!("{}/{unique}", desk.url.replace("127.0.0.1", "localhost"));
+    let sql = "DELETE FROM knowledge_sites WHERE workspace_id = ?";
+    desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
+    let page = desk.call("add_knowledge_url", json!({"url": url})).await["source"]["id"].take();
+    desk.call("add_knowledge_questions", json!({"source_id": page, "questions": ["Sample"]})).await;
+    desk.call("a2a_knowledge_agent", json!({"question": MARKER})).await;
+    json!({
+        "source_id": page,
+        "idempotency_key": unique,
+        "upload_id": upload(desk, actor).await,
+        "name": "Sample",
+        "site_id": desk.call("add_knowledge_site", json!({"url": url})).await["site"]["id"],
+        "gap_id": desk.call("list_knowledge_gaps", json!({})).await["gaps"][0]["id"],
+        "search_knowledge": {"query": "Sample"},
+        "a2a_knowledge_agent": {"question": "Sample"},
+        "add_knowledge_url": {"url": format!("{url}/more")},
+        "add_knowledge_site": {"url": url},
+        "add_knowledge_text": {"body": "Hello", "tags": []},
+        "update_knowledge_source": {"tags": []},
+        "restore_knowledge_version": {"version": 1},
+        "set_ai_budget": {"monthly_tokens": 1},
+        "entries": [{"name": "Sample", "body": "Hello"}],
+        "questions": ["Hello"],
+        "task_description": format!("Close this, {MARKER} wants a person and cannot log in"),
     })
 }
 
@@ -161,5 +201,6 @@ pub fn input_for(operation: &Operation, samples: &Value) -> Value {
         let found = samples[operation.name].get(name).or(samples.get(name));
         found.unwrap_or_else(|| panic!("{} needs a sample {name}", operation.name))
     };
-    required.chain(revealing).map(|name| (name, sample(name).clone())).collect()
+    let own = samples[operation.name].as_object().into_iter().flatten().map(|(name, _)| &**name);
+    required.chain(revealing).chain(own).map(|name| (name, sample(name).clone())).collect()
 }

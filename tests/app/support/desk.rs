@@ -11,6 +11,7 @@ use helpdesk::operation::Dispatcher;
 use helpdesk::platform::Platform;
 use helpdesk::platform::clock::{Clock, Time};
 use helpdesk::platform::config::Config;
+use helpdesk::platform::config::ai::EmbeddingModel;
 use helpdesk::platform::jobs::Lane;
 use helpdesk::server::{Server, job_runner};
 use rusqlite::types::FromSql;
@@ -43,6 +44,10 @@ impl Desk {
         let folder = TempDir::new().unwrap();
         let mut config = Config::parse(toml).unwrap();
         (config.listen, config.data_dir) = ("127.0.0.1:0".parse().unwrap(), folder.path().join("data"));
+        config.executable = Some(env!("CARGO_BIN_EXE_helpdesk").into());
+        if !toml.contains("embedding_model") {
+            config.ai.embedding_model = EmbeddingModel::Off;
+        }
         let server = Server::bind(config, Clock::default()).await.unwrap();
         let (dispatcher, stop) = (server.dispatcher.clone(), CancellationToken::new());
         let mail_listener = server.mail_listener.as_ref().map(|listener| listener.address().unwrap());
@@ -168,9 +173,7 @@ impl Desk {
                 continue;
             }
             // The server's own workers may hold a job.
-            if self.sql::<i64>("SELECT count(*) FROM jobs WHERE attempts > 0 AND error IS NULL").await == 0
-                && !self.has_due_jobs().await
-            {
+            if !self.has_work().await {
                 return;
             }
             tokio::task::yield_now().await;
@@ -190,12 +193,9 @@ impl Desk {
         .unwrap();
     }
 
-    async fn has_due_jobs(&self) -> bool {
-        self.platform
-            .store
-            .read(|tx| tx.value("SELECT EXISTS (SELECT 1 FROM jobs WHERE run_at <= ?)", [tx.now]))
-            .await
-            .unwrap()
+    async fn has_work(&self) -> bool {
+        let sql = "SELECT EXISTS (SELECT 1 FROM jobs WHERE run_at <= ? OR (attempts > 0 AND error IS NULL))";
+        self.platform.store.read(|tx| tx.value(sql, [tx.now])).await.unwrap()
     }
 
     pub async fn set_clock(&self, time: &str) {

@@ -24,7 +24,10 @@ pub struct Serving {
 impl Installation {
     pub fn empty() -> Self {
         let installation = Self(TempDir::new().unwrap());
-        installation.write("helpdesk.toml", "listen = \"127.0.0.1:0\"\n[rate_limits]\nenabled = false\n");
+        installation.write(
+            "helpdesk.toml",
+            "listen = \"127.0.0.1:0\"\nai.embedding_model = \"off\"\n[rate_limits]\nenabled = false\n",
+        );
         installation
     }
 

@@ -12,7 +12,7 @@ export class Desk {
   environment = { ...process.env };
 
   constructor(config = "") {
-    this.config = config;
+    this.config = config.includes("[ai]") ? config : `ai.embedding_model = "off"\n${config}`;
     this.listenOn("127.0.0.1:0");
   }
 

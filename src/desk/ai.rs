@@ -1,0 +1,151 @@
+//! Asking the language model, within a workspace's monthly budget of tokens.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::access::Actor;
+use crate::access::permissions::{Scope, Tier};
+use crate::operation::{Call, Class, Nothing, Operation};
+use crate::platform::Platform;
+use crate::platform::config::ai::EmbeddingModel;
+use crate::platform::error::{Code, Error, Result};
+use crate::platform::language_model::{Completion, LanguageModel, Message};
+use crate::platform::store::Tx;
+
+const USUAL_MONTHLY_TOKENS: i64 = 5_000_000;
+/// Less than any language needs, so that an estimate errs on the side of the budget.
+const BYTES_PER_TOKEN: usize = 3;
+
+pub fn get_ai_usage() -> Operation {
+    Operation::with_call("get_ai_usage", Class::Read, |call, _: Nothing| Usage::read(call.tx, &call.dispatcher.platform, call.actor))
+        .tool(Scope::RoutinesRead, Tier::Read)
+        .get("/ai/usage")
+        .describe("Shows the configured models, and the tokens that this workspace has spent this month against its budget.")
+}
+
+pub fn set_ai_budget() -> Operation {
+    let set = |call: &Call, input: Budget| {
+        call.tx.execute(
+            "REPLACE INTO ai_budgets VALUES (?, ?)",
+            (call.actor.workspace.id, input.monthly_tokens),
+        )?;
+        Usage::read(call.tx, &call.dispatcher.platform, call.actor)
+    };
+    Operation::with_call("set_ai_budget", Class::Write, set).idempotent().describe(
+        "Sets how many tokens the workspace may spend on the language model in a month. 0 turns it off.",
+    )
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Budget {
+    #[schemars(range(min = 0, max = 1_000_000_000_000_i64))]
+    monthly_tokens: i64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Models {
+    /// Null if none is configured.
+    pub language_model: Option<String>,
+    pub embedding_model: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Usage {
+    #[serde(flatten)]
+    pub models: Models,
+    pub calls: i64,
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    pub monthly_tokens: i64,
+}
+
+impl Models {
+    pub fn of(platform: &Platform) -> Self {
+        let embedding_model = match &platform.config.ai.embedding_model {
+            EmbeddingModel::Off => None,
+            EmbeddingModel::Named(name) => Some(name.clone()),
+            EmbeddingModel::Folder(folder) => folder.file_name().map(|name| name.display().to_string()),
+        };
+        Self { language_model: platform.config.ai.model.clone(), embedding_model }
+    }
+}
+
+impl Usage {
+    pub fn read(tx: &Tx, platform: &Platform, actor: &Actor) -> Result<Self> {
+        let (workspace, sql) = (
+            actor.workspace.id,
+            "SELECT calls, input_tokens, output_tokens FROM ai_usage WHERE workspace_id = ? AND month = ?",
+        );
+        let (calls, input_tokens, output_tokens) =
+            tx.first(sql, (workspace, month(tx, actor)), |row| row.try_into())?.unwrap_or_default();
+        let budget =
+            tx.first("SELECT monthly_tokens FROM ai_budgets WHERE workspace_id = ?", [workspace], |row| {
+                row.get(0)
+            })?;
+        Ok(Self {
+            models: Models::of(platform),
+            calls,
+            input_tokens,
+            output_tokens,
+            monthly_tokens: budget.unwrap_or(USUAL_MONTHLY_TOKENS),
+        })
+    }
+
+    pub fn spent(&self) -> i64 {
+        self.input_tokens + self.output_tokens
+    }
+}
+
+/// The most that it can cost is booked first, so that calls made at once cannot pass the budget together.
+pub async fn complete(
+    platform: &Platform,
+    actor: &Actor,
+    model: &LanguageModel,
+    messages: &[Message],
+    max_tokens: i64,
+) -> Result<Completion> {
+    let input = messages.iter().map(|message| estimate(&message.content)).sum::<i64>();
+    let reserve = |tx: &Tx| {
+        let usage = Usage::read(tx, platform, actor)?;
+        if usage.spent() + input + max_tokens > usage.monthly_tokens {
+            let message = "This month's budget for the language model is used up.";
+            return Err(Error::new(
+                Code::BudgetExhausted,
+                message,
+                "An owner can raise it under Settings → Workspace.",
+            ));
+        }
+        book(tx, actor, month(tx, actor), [1, input, max_tokens]).map(|_| month(tx, actor))
+    };
+    let month = platform.store.write(reserve).await?;
+    let outcome = model.complete(&platform.configured, messages, max_tokens).await;
+    let correction = match &outcome {
+        Ok(done) => [
+            0,
+            done.input_tokens.unwrap_or(input) - input,
+            done.output_tokens.unwrap_or(estimate(&done.text)) - max_tokens,
+        ],
+        // A provider charges for a call that we gave up on.
+        Err(error) if error.code == Code::Timeout => [0, 0, 0],
+        Err(_) => [-1, -input, -max_tokens],
+    };
+    platform.store.write(|tx| book(tx, actor, month, correction)).await?;
+    outcome
+}
+
+fn estimate(text: &str) -> i64 {
+    text.len().div_ceil(BYTES_PER_TOKEN) as i64
+}
+
+fn month(tx: &Tx, actor: &Actor) -> i32 {
+    let today = tx.now.day(&actor.workspace.zone()).0;
+    i32::from(today.year()) * 100 + i32::from(today.month())
+}
+
+fn book(tx: &Tx, actor: &Actor, month: i32, [calls, input, output]: [i64; 3]) -> Result<usize> {
+    tx.execute(
+        "INSERT INTO ai_usage VALUES (?1, ?2, ?3, ?4, ?5)
+         ON CONFLICT DO UPDATE SET calls = calls + ?3, input_tokens = input_tokens + ?4, output_tokens = output_tokens + ?5",
+        (actor.workspace.id, month, calls, input, output),
+    )
+}
