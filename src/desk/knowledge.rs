@@ -46,7 +46,7 @@ words! {
 }
 
 words! {
-    /// Whom a source may be shown to. The team sees both.
+    /// Whom a source may be shown to. The team sees both, and is the stricter.
     pub enum Audience {
         Customers = "customers",
         Team = "team",

@@ -20,6 +20,9 @@ type Routes = Router<Arc<Site>>;
 
 const WITH_FILES: DefaultBodyLimit = DefaultBodyLimit::max(uploads::MAX_BYTES + MAX_INPUT_BYTES);
 
+/// A form spends up to twelve bytes on a character.
+const WITH_LONG_TEXT: DefaultBodyLimit = DefaultBodyLimit::max(4 * MAX_INPUT_BYTES);
+
 pub fn pages() -> Routes {
     Router::new()
         .route("/", get(async || Redirect::to("/inbox")))
@@ -81,10 +84,10 @@ fn of_knowledge() -> Routes {
     Router::new()
         .route("/knowledge", with_forms(knowledge::show))
         .route("/knowledge/files", get(knowledge::show).post(knowledge::upload).layer(WITH_FILES))
-        .route("/knowledge/new", with_forms(source::new))
+        .route("/knowledge/new", with_forms(source::new).layer(WITH_LONG_TEXT))
         .route("/knowledge/gaps", with_forms(gaps::show))
         .route("/knowledge/try", with_forms(asking::try_question))
-        .route("/knowledge/{id}", with_forms(source::show))
+        .route("/knowledge/{id}", with_forms(source::show).layer(WITH_LONG_TEXT))
         .route("/conversations/{id}/knowledge", get(asking::suggest))
 }
 

@@ -1,24 +1,9 @@
-use std::sync::Arc;
-
-use helpdesk::desk::specialists::{MAX_TASK_CHARS, action, diagnostic, escalation};
-use helpdesk::operation::Dispatcher;
+use helpdesk::desk::specialists::MAX_TASK_CHARS;
 
 use crate::support::*;
 
-/// A desk that has only the specialists.
-fn specialists(desk: &Desk) -> Desk {
-    let operations = vec![
-        action::a2a_action_agent(),
-        diagnostic::a2a_diagnostic_agent(),
-        escalation::a2a_escalation_agent(),
-    ];
-    let mut specialists = desk.clone();
-    specialists.dispatcher = Arc::new(Dispatcher::new(desk.platform.clone(), operations));
-    specialists
-}
-
 async fn ask(desk: &Desk, specialist: &str, task: &str) -> Value {
-    specialists(desk).call(&format!("a2a_{specialist}_agent"), json!({"task_description": task})).await
+    desk.call(&format!("a2a_{specialist}_agent"), json!({"task_description": task})).await
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -30,6 +15,7 @@ async fn a_task_gets_a_real_tool_with_its_real_inputs() {
         ("The customer replied, so go ahead and close", "close_conversation", json!({})),
         ("This needs reopening", "reopen_conversation", json!({})),
         ("Lower the priority from urgent to medium", "set_priority", json!({"priority": "medium"})),
+        ("Lower the priority, it's marked urgent", "set_priority", json!({"priority": "low"})),
         ("Snooze until next week", "update_conversation", json!({"snooze_until": "next_week"})),
         ("Mark as spam", "update_conversation", json!({"status": "spam"})),
         ("It is spam", "update_conversation", json!({"status": "spam"})),
@@ -81,14 +67,20 @@ async fn a_problem_is_placed_in_its_area_or_more_detail_is_asked_for() {
     ] {
         assert_has(&ask(&desk, "diagnostic", task).await["response"], &format!("problem with {area}"));
     }
-    for task in ["Can I pay by card?", "No problems with the login", "My parcel is late", "It doesn't work"] {
+    for task in [
+        "Can I pay by card?",
+        "No problems with the login",
+        "My parcel is late",
+        "Delivery is slow",
+        "It doesn't work",
+    ] {
         let advice = ask(&desk, "diagnostic", task).await;
         assert_eq!((&advice["answered"], &advice["confidence"]), (&json!(false), &json!(0.0)), "{task}");
         assert_has(&advice["response"], "What were you trying to do");
     }
     let input =
         json!({"task_description": "It still fails", "history": [{"content": "My card was declined"}]});
-    assert_has(&specialists(&desk).call("a2a_diagnostic_agent", input).await["response"], "payments");
+    assert_has(&desk.call("a2a_diagnostic_agent", input).await["response"], "payments");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -99,6 +91,11 @@ async fn only_a_real_sign_escalates_and_more_signs_raise_the_priority() {
         ("Why can't I speak with someone", Some("high")),
         ("no I want a human", Some("high")),
         ("Is there a human I can talk to?", Some("high")),
+        ("Can I talk to customer service", Some("high")),
+        ("Is there a human there?", Some("high")),
+        ("I'm going to contact a lawyer", Some("urgent")),
+        ("I need an agent seat", None),
+        ("How do I add a live agent to my widget?", None),
         ("AGENT!", Some("high")),
         ("This is so frustrating", Some("medium")),
         ("I'm not very happy", Some("medium")),
@@ -127,7 +124,7 @@ async fn a_repeated_question_escalates_with_an_action_that_can_be_called_and_ech
         let history = json!([{"role": role, "content": earlier}, {"role": "user", "content": message}]);
         let context = json!({"conversation_id": conversation, "page": "zebra"});
         let input = json!({"task_description": message, "history": history, "context": context});
-        specialists(&desk).call("a2a_escalation_agent", input).await
+        desk.call("a2a_escalation_agent", input).await
     };
     assert_eq!(after("user", "Do you sell hats?").await["answered"], false);
     assert_eq!(after("assistant", "You ordered a zebra").await["answered"], false);
@@ -139,7 +136,7 @@ async fn a_repeated_question_escalates_with_an_action_that_can_be_called_and_ech
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_empty_or_overlong_task_is_refused() {
-    let desk = specialists(&Desk::start().await);
+    let desk = Desk::start().await;
     for task in [" ".to_owned(), "a".repeat(MAX_TASK_CHARS + 1)] {
         assert_eq!(
             desk.refusal("a2a_action_agent", json!({"task_description": task})).await["code"],

@@ -154,9 +154,20 @@ fn add_file(tx: &Tx, actor: &Actor, input: NewFile) -> Result<Added> {
         site: None,
     };
     let source = known.map_or_else(|| blank.insert(tx, actor), Ok)?;
-    update::set_audience(tx, &source, input.audience)?;
-    ReadFile { workspace: actor.workspace.id, source: source.cited.id, upload: upload.id, format }
-        .soon(tx)?;
+    // The text that it has now must not reach customers because of a file that is meant to replace it.
+    update::set_audience(
+        tx,
+        &source,
+        input.audience.filter(|audience| *audience == Audience::Team || !already_exists),
+    )?;
+    ReadFile {
+        workspace: actor.workspace.id,
+        source: source.cited.id,
+        upload: upload.id,
+        format,
+        audience: input.audience,
+    }
+    .soon(tx)?;
     announce(tx, actor, source.cited.id, already_exists)
 }
 

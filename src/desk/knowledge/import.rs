@@ -1,5 +1,7 @@
 //! Adding many FAQ entries at once.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,7 @@ use super::update;
 use crate::access::Actor;
 use crate::access::permissions::Role;
 use crate::operation::{Class, Operation};
-use crate::platform::error::Result;
+use crate::platform::error::{Error, Result};
 use crate::platform::store::Tx;
 use crate::platform::text::one_line;
 
@@ -37,9 +39,15 @@ struct Imported {
 }
 
 fn import(tx: &Tx, actor: &Actor, input: Entries) -> Result<Imported> {
-    let mut imported = Imported::default();
+    let (mut imported, mut names) = (Imported::default(), HashSet::new());
     for entry in input.entries {
         let name = one_line(&entry.name, 80);
+        if !names.insert(one_line(&entry.name, usize::MAX)) {
+            return Err(Error::invalid(
+                "entries",
+                format!("“{name}” is there twice, so nothing was imported."),
+            ));
+        }
         take(tx, actor, entry, &mut imported).map_err(|error| {
             error.with_next_step(format!("Correct the entry “{name}”. Nothing was imported."))
         })?;

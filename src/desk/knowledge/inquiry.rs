@@ -112,8 +112,12 @@ impl<'a> Inquiry<'a> {
         };
         let mut passages: Vec<_> = rows.into_iter().enumerate().map(passage).collect();
         passages.sort_by(|a, b| a.is_question.cmp(&b.is_question).then(b.score.total_cmp(&a.score)));
-        let is_shown =
-            !passages.is_empty() && (self.reader == Audience::Team || source.audience == Audience::Customers);
+        // A question may be another customer's wording.
+        let is_for_team = self.reader == Audience::Team;
+        passages.retain(|passage| is_for_team || !passage.is_question);
+        let has_content =
+            passages.first().is_some_and(|best| !best.is_question || source.kind == SourceKind::Faq);
+        let is_shown = has_content && (is_for_team || source.audience == Audience::Customers);
         Ok(is_shown.then_some(Hit { source, confidence: ranked.confidence, passages }))
     }
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::content::Content;
-use super::{Source, Status, fetching};
+use super::{Audience, Source, Status, fetching, update};
 use crate::access::{Actor, workspaces};
 use crate::desk::uploads;
 use crate::platform::Platform;
@@ -46,6 +46,8 @@ pub struct ReadFile {
     pub(super) source: SourceId,
     pub(super) upload: UploadId,
     pub(super) format: Format,
+    /// It holds once the file has been read.
+    pub(super) audience: Option<Audience>,
 }
 
 impl ScanPage {
@@ -112,9 +114,11 @@ impl Job for ReadFile {
             .read(Input { format: self.format, bytes: &bytes, charset: None, url: None })
             .await;
         let finish = |tx: &Tx| {
-            take_up(tx, self.workspace, self.source)?
-                .map(|(desk, source)| record(tx, &desk, &source, read))
-                .transpose()?;
+            if let Some((desk, source)) = take_up(tx, self.workspace, self.source)?
+                && record(tx, &desk, &source, read)? != Outcome::Failed
+            {
+                update::set_audience(tx, &source, self.audience)?;
+            }
             uploads::discard(tx, self.upload)
         };
         Ok(store.write(finish).await?)

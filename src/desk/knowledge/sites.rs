@@ -2,6 +2,7 @@
 
 pub mod crawl;
 mod reach;
+mod visit;
 
 use rusqlite::Row;
 use schemars::JsonSchema;

@@ -84,7 +84,7 @@ struct Update {
     /// Only for a web page.
     #[schemars(length(max = MAX_URL_CHARS))]
     source_url: Option<String>,
-    /// Only for written text and FAQ entries.
+    /// Only for written text and FAQ entries. Empty changes nothing.
     #[schemars(length(max = MAX_BODY_CHARS))]
     body: Option<String>,
     /// Replaces all the ways in which people ask for it. Any source can have them.

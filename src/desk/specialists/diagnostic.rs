@@ -136,6 +136,10 @@ fn advise(task: &Task) -> Advice {
 
 fn best_area(wording: &Wording) -> Option<(&'static Area, f64)> {
     let [particular @ .., general] = &AREAS;
+    // None of the areas is about goods on their way.
+    if wording.has("delivery/shipping/parcel/courier .. slow/late/take|slow/late delivery/shipping") {
+        return None;
+    }
     let has_trouble = wording.has(TROUBLE) && !wording.has("no/not .. problem/issue/trouble/error");
     let fit = |area: &'static Area| {
         let score =

@@ -25,9 +25,9 @@ const ASKS_FOR_PERSON: Sign = Sign {
     reason: "asks for a person",
     weight: 2,
     cue: "speak/talk/chat to/with .. human/person/agent/someone/somebody/representative/rep/manager/\
-          supervisor/operator/staff/support|\
+          supervisor/operator/staff/support/service|\
           want/need/get/give/reach/prefer/like/request/demand .. human/representative/supervisor|\
-          want/need/me/demand a/an/your/the manager/agent/person/operator|\
+          want/need/me/demand a/an/your/the manager/agent/person/operator|a human/person there|\
           real/live/actual person/human/agent/people|\
           transfer/connect/put me .. human/person/agent/someone/representative/manager/support/through|\
           human/agent/representative/operator please|customer service please|\
@@ -45,7 +45,7 @@ const IS_FRUSTRATED: Sign = Sign {
 const THREATENS: Sign = Sign {
     reason: "speaks of leaving, a dispute or the law",
     weight: 3,
-    cue: "my/our lawyer/attorney/solicitor|legal action|sue you|chargeback|dispute .. charge/payment|\
+    cue: "my/our lawyer/attorney/solicitor|contact/call/get/involve/hire .. lawyer/attorney/solicitor|legal action|sue you|chargeback|dispute .. charge/payment|\
           report you|\
           formal complaint|or/otherwise i/we .. cancel/leave|switch/move/go .. competitor|\
           take .. business elsewhere",
@@ -63,6 +63,7 @@ const REPEATS: Sign = Sign {
 };
 /// A message of nothing else asks for a person.
 const BARE_REQUESTS: &str = "human/agent/person/representative/operator/manager";
+const AGENT_AS_A_THING: &str = "agent/operator seat/licence/license/account/role/plan|add/invite/create/remove/configure .. agent/operator";
 /// The share of two messages' words that they have in common when they say the same.
 const MIN_OVERLAP: f64 = 0.6;
 
@@ -74,7 +75,10 @@ fn advise(task: &Task) -> Advice {
         (THREATENS, false),
         (REPEATS, task.earlier_messages().any(|earlier| say_the_same(&wording, &Wording::of(earlier)))),
     ];
-    let signs = findings.into_iter().filter(|(sign, is_plain)| *is_plain || wording.has(sign.cue));
+    let is_about_a_product = |sign: &Sign| sign.cue == ASKS_FOR_PERSON.cue && wording.has(AGENT_AS_A_THING);
+    let signs = findings
+        .into_iter()
+        .filter(|(sign, is_plain)| *is_plain || (wording.has(sign.cue) && !is_about_a_product(sign)));
     let (reasons, weights): (Vec<_>, Vec<_>) = signs.map(|(sign, _)| (sign.reason, sign.weight)).unzip();
     let (priority, confidence) = match weights.iter().sum::<usize>() {
         0 => return Advice::unanswered(Specialist::Escalation),

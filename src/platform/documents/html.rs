@@ -28,6 +28,7 @@ pub fn read(input: Input) -> Result<Document, Problem> {
     let links = if forbids_following { Vec::new() } else { links(&page, input.url) };
     let title = page.select_single("title:not(svg *)").text().to_string();
 
+    name_icons(&page);
     hidden::remove(&page);
     furniture::remove(&page);
     let main = page.select(MAIN);
@@ -58,12 +59,28 @@ fn parse(html: &str) -> Result<Page, Problem> {
     Ok(Page::from(html))
 }
 
+/// A table's cell may say yes or no with nothing but a picture.
+fn name_icons(page: &Page) {
+    for icon in page.select("td img[alt], td [aria-label]").nodes() {
+        let cell = icon.ancestors_it(None).find(|ancestor| ancestor.has_name("td"));
+        if let Some(cell) = cell.filter(|cell| cell.text().trim().is_empty()) {
+            cell.set_text(icon.attr("aria-label").or(icon.attr("alt")).unwrap_or_default());
+        }
+    }
+}
+
 fn links(page: &Page, url: Option<&Url>) -> Vec<Url> {
     let base = page.select_single("base[href]").attr("href");
     let base = base.and_then(|base| Url::options().base_url(url).parse(&base).ok());
     let anchors = page.select("a[href], area[href]");
     let followed = anchors.nodes().iter().filter(|anchor| !has_word(anchor, "rel", "nofollow"));
-    web_links(followed.filter_map(|anchor| anchor.attr("href")), base.as_ref().or(url))
+    let refresh = page.select_single("meta[http-equiv=refresh i]").attr("content");
+    let onward =
+        refresh.and_then(|content| Some(content.split_once('=')?.1.trim_matches(['\'', '"']).into()));
+    web_links(
+        onward.into_iter().chain(followed.filter_map(|anchor| anchor.attr("href"))),
+        base.as_ref().or(url),
+    )
 }
 
 /// In lower case, and empty if it is missing.

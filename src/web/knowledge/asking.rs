@@ -71,6 +71,7 @@ pub async fn try_question(
         )
         .await?
         .results;
+        results.dedup_by_key(|found| found.source.id);
     }
     let page = TrialPage {
         frame: platform.store.read(|tx| Frame::read(tx, &actor, PATH)).await?,

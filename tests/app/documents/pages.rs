@@ -69,3 +69,22 @@ async fn links_come_from_the_whole_page_as_its_base_and_robots_say() {
     assert_refused(Format::Html, "<div id=app></div><script src=app.js></script>", Problem::NoTextOnPage)
         .await;
 }
+
+#[tokio::test]
+async fn what_a_reader_takes_for_words_is_kept() {
+    let table = "<table><tr><td>Tents<td><img alt=Yes><td><svg aria-label=No></svg></table>";
+    assert_eq!(
+        text_of(&format!("<p>Click <button>Cancel plan</button> now.</p>{table}")).await,
+        "Click Cancel plan now.\n\nTents | Yes | No"
+    );
+    assert_eq!(
+        text_of("<div class=tab hidden>Monthly</div><p x-show=open style='display:none'>Yearly").await,
+        "Monthly\n\nYearly"
+    );
+    assert_eq!(read(Format::Html, b"<meta charset=utf-8><p>Cut \xc3").await.unwrap().text, "Cut \u{fffd}");
+    let markdown = "Paste the <script> tag with <your-key>, <b>now</b>.\n\nThen save.";
+    assert_eq!(
+        read(Format::Markdown, markdown).await.unwrap().text,
+        "Paste the <script> tag with <your-key>, now.\n\nThen save."
+    );
+}

@@ -17,6 +17,8 @@ async fn each_uploaded_file_stands_or_fails_alone_and_one_of_the_same_name_is_a_
         [json!(["failed", "completed"]), json!(["team", "team"])]
     );
 
+    browser.post_files("/knowledge/files", &[("audience", "customers")], &[("care.md", b"Caf\xe9")]).await;
+    assert_eq!(desk.source(&sources[1]["id"]).await["audience"], "team", "the old text is not published");
     browser
         .post_files("/knowledge/files", &[("audience", "customers")], &[("care.md", b"Oil the zips.")])
         .await;
@@ -55,6 +57,7 @@ async fn a_spreadsheet_becomes_entries_once_and_a_faulty_one_changes_nothing() {
         import(&format!("{csv}Hours?;Nine.;{};", "x".repeat(501))).await,
         "Correct the entry “Hours?”",
     );
+    assert_has(import(&format!("{csv}Margin?;Fifty.;;")).await, "is there twice");
     let sources = desk.call("list_knowledge_sources", json!({"type": "faq"})).await["sources"].take();
     assert_eq!(
         (each(&sources, "/audience"), &desk.ask("coupon").await["response"]),

@@ -117,6 +117,12 @@ async fn nothing_meant_for_the_team_is_found_for_a_customer_from_the_moment_it_i
     }
     let id =
         desk.call("search_knowledge", json!({"query": "parcel"})).await["results"][0]["source"]["id"].take();
+    desk.call(
+        "add_knowledge_questions",
+        json!({"source_id": id, "questions": ["I am Jo, where is my parcel?"]}),
+    )
+    .await;
+    assert!(!for_customers("where is my parcel").await.contains("I am Jo"));
     assert_has(for_customers("parcel to Ireland").await, "two days");
     desk.call("update_knowledge_source", json!({"source_id": id, "audience": "team"})).await;
     assert!(!for_customers("parcel to Ireland").await.contains("two days"));

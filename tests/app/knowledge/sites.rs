@@ -152,3 +152,50 @@ async fn a_site_that_forbids_reading_or_cannot_say_is_not_read() {
     desk.wait(days(1)).await;
     assert_eq!(names(&desk).await, ["Home"]);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_page_keeps_its_audience_when_it_moves_and_loses_its_text_when_it_is_withdrawn() {
+    let (desk, site) = (Desk::with_config(LOCAL_PAGES).await, Site::start().await);
+    site.redirect("/docs", "/docs/start");
+    site.serve("/docs/start", "text/html", "<meta http-equiv=refresh content='0; url=home'>");
+    site.page("/docs/home", "Home", &links(&["margins", "draft", "node.js"]));
+    site.serve("/docs/node.js", "text/html", b"<p>Caf\xe9".to_vec());
+    site.page("/docs/draft", "Draft", "Unfinished.");
+    site.page("/docs/margins", "Margins", "Forty percent.");
+    assert_eq!(scan(&desk, json!({"url": site.url.clone() + "/docs"})).await["failed_pages"], 1);
+    let id =
+        desk.call("search_knowledge", json!({"query": "forty"})).await["results"][0]["source"]["id"].take();
+    desk.call("update_knowledge_source", json!({"source_id": id, "audience": "team"})).await;
+
+    let moved = site.page("/docs/margins/", "Margins", "Fifty percent.");
+    site.script("/docs/margins", [(301, ("location", moved.clone()), Vec::new())]);
+    site.serve("/docs/draft", "text/html", "<meta name=robots content=noindex><p>Unfinished.");
+    desk.wait(days(7)).await;
+    let source = desk.source(&id).await;
+    assert_eq!([&source["url"], &source["body"], &source["audience"]], [&moved, "Fifty percent.", "team"]);
+    assert_eq!(
+        [desk.finds("percent").await, desk.finds("unfinished").await],
+        [json!(["Margins"]), json!([])]
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_site_for_the_team_takes_its_pages_from_the_site_around_it_and_queries_crowd_nothing_out() {
+    let (desk, site) = (Desk::with_config(LOCAL_PAGES).await, Site::start().await);
+    let logins: Vec<_> = (0..30).map(|number| format!("/login?next={number}")).collect();
+    site.page("/", "Home", &links(&logins.iter().map(String::as_str).chain(["/staff/"]).collect::<Vec<_>>()));
+    site.page("/staff/", "Staff", &format!("Margins. {}", links(&["new"])));
+    let outer = scan(&desk, json!({"url": site.url, "max_pages": 5})).await;
+    assert_eq!((&outer["pages"], &outer["status"]), (&json!(2), &json!("completed_partial")));
+
+    assert_eq!(
+        scan(&desk, json!({"url": site.url.clone() + "/staff/", "audience": "team"})).await["pages"],
+        1
+    );
+    site.page("/staff/new", "New", "Margins again.");
+    scan(&desk, json!({"url": site.url})).await;
+    assert_eq!(
+        desk.call("search_knowledge", json!({"query": "margins", "audience": "customers"})).await["results"],
+        json!([])
+    );
+}

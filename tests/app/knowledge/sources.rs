@@ -47,7 +47,9 @@ async fn a_new_url_replaces_the_text_and_keeps_the_name_that_someone_gave() {
         desk.try_as(&desk.owner, "update_knowledge_source", change).await
     };
     assert_eq!(
-        update(json!({"name": "Guide", "source_url": site.url.clone() + "/a"})).await.unwrap()["reprocessing"],
+        update(json!({"name": "Guide", "questions": ["How taut?"], "source_url": site.url.clone() + "/a"}))
+            .await
+            .unwrap()["reprocessing"],
         false
     );
     assert_eq!(update(json!({"body": "Mine"})).await.unwrap_err()["details"]["field"], "body");

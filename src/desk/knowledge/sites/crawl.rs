@@ -2,35 +2,27 @@
 
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
-use url::Url;
 
 use super::Site;
 use super::reach::Reach;
+use super::visit::{Link, visit};
 use crate::access::{Actor, workspaces};
-use crate::desk::knowledge::add::Blank;
-use crate::desk::knowledge::{self, SourceKind, Status, fetching, scanning};
+use crate::desk::knowledge::Status;
 use crate::platform::Platform;
 use crate::platform::clock::days;
-use crate::platform::documents::{Document, Format};
 use crate::platform::error::{Code, Result};
 use crate::platform::id::{SiteId, WorkspaceId};
 use crate::platform::jobs::{Job, Lane};
-use crate::platform::secret::sha256;
 use crate::platform::store::{AsJson, Tx};
 
 const INTERVAL: SignedDuration = days(7);
 const AFTER_FAILURE: SignedDuration = days(1);
 /// For each page that a site may have, since many addresses turn out to be doubles, redirects or empty.
-const ADDRESSES_PER_PAGE: i64 = 3;
+const ADDRESSES_PER_PAGE: i64 = 2;
 const MAX_SITEMAPS: i64 = 50;
 
 #[derive(Serialize, Deserialize)]
 pub struct Crawl(WorkspaceId, SiteId);
-
-struct Link {
-    url: Url,
-    is_sitemap: bool,
-}
 
 impl Job for Crawl {
     const KIND: &str = "crawl";
@@ -48,14 +40,14 @@ impl Job for Crawl {
         let Some(link) = store.read(|tx| self.next(tx, &site)).await? else {
             return Ok(store.write(|tx| self.finish(tx, &site, &reach)).await?);
         };
-        let (links, page) = visit(platform, &reach, &link).await;
+        let (page, links) = visit(platform, &reach, &link).await;
         let note = |tx: &Tx| {
             let Some((desk, site)) = self.site(tx)? else { return Ok(()) };
             tx.execute(
                 "UPDATE knowledge_site_links SET is_visited = TRUE WHERE site_id = ? AND url = ?",
                 (site.id, link.url.as_str()),
             )?;
-            page.map_or(Ok(()), |page| keep(tx, &desk, &site, &link.url, page))?;
+            page.keep(tx, &desk, &site, &reach, &link.url)?;
             queue(tx, &site, &reach, links)?;
             self.schedule(tx, tx.now + SignedDuration::try_from(reach.pause()).unwrap_or_default())
         };
@@ -122,9 +114,9 @@ impl Crawl {
             0 => self.rest(
                 tx,
                 Status::Failed,
-                Some("No page with text was found there. The site may need a script to show any."),
+                Some("No page was found there that has text and is not a source already. The site may need a script to show any."),
             ),
-            pages if pages >= site.max_pages => self.rest(tx, Status::CompletedPartial, None),
+            pages if pages >= site.max_pages || room(tx, site)?.iter().any(|room| *room <= 0) => self.rest(tx, Status::CompletedPartial, None),
             _ => self.rest(tx, Status::Completed, None),
         }
     }
@@ -139,51 +131,15 @@ impl Crawl {
     }
 }
 
-/// What an address leads on to and, unless it is a sitemap, what it says. A redirect is a link like any other, so
-/// that its target is held to robots.txt too.
-async fn visit(
-    platform: &Platform,
-    reach: &Reach,
-    link: &Link,
-) -> (Vec<Link>, Option<Result<Document, String>>) {
-    let (mut links, mut is_sitemap) = (Vec::new(), link.is_sitemap);
-    let read = async {
-        if !reach.robots().allows(&link.url) {
-            return Err("The site's robots.txt now forbids reading it.".to_owned());
-        }
-        let answer = fetching::once(platform, &link.url).await?;
-        if let Some(url) = answer.redirect_from(&link.url) {
-            links.push(Link { url, is_sitemap });
-            return Err("The page has moved.".to_owned());
-        }
-        is_sitemap = fetching::format_of(&link.url, &answer) == Some(Format::Sitemap);
-        let mut document = fetching::read(platform, &link.url, &answer).await?;
-        let found = document.links.drain(..).filter(|_| is_sitemap || !(reach.is_sitemap || link.is_sitemap));
-        links.extend(found.map(|url| Link {
-            is_sitemap: is_sitemap && Format::of(None, url.path()) == Some(Format::Sitemap),
-            url,
-        }));
-        if document.forbids_indexing {
-            Err("The page asks not to be indexed.".to_owned())
-        } else {
-            Ok(document)
-        }
-    };
-    let page = read.await;
-    (links, (!is_sitemap && !link.is_sitemap).then_some(page))
-}
-
+/// Addresses with a query can be endless, as in a calendar, and so have a limit of their own.
 fn queue(tx: &Tx, site: &Site, reach: &Reach, links: Vec<Link>) -> Result<()> {
-    let sql = "SELECT count(*) FILTER (WHERE NOT is_sitemap), count(*) FILTER (WHERE is_sitemap) FROM knowledge_site_links WHERE site_id = ?";
-    let (pages, sitemaps): (i64, i64) = tx.first(sql, [site.id], |row| row.try_into())?.unwrap_or_default();
-    let (mut room, robots) =
-        ([site.max_pages * ADDRESSES_PER_PAGE - pages, MAX_SITEMAPS - sitemaps], reach.robots());
+    let (mut room, robots) = (room(tx, site)?, reach.robots());
     for Link { url, is_sitemap } in links {
-        let room = &mut room[usize::from(is_sitemap)];
-        if *room > 0
-            && (if is_sitemap { url.origin() == reach.root.origin() } else { reach.holds(&url) })
-            && robots.allows(&url)
-        {
+        let (room, is_within) = match is_sitemap {
+            true => (&mut room[2], url.origin() == reach.root.origin()),
+            false => (&mut room[usize::from(url.query().is_some())], reach.holds(&url)),
+        };
+        if *room > 0 && is_within && robots.allows(&url) {
             let sql =
                 "INSERT OR IGNORE INTO knowledge_site_links (site_id, url, is_sitemap) VALUES (?, ?, ?)";
             *room -= tx.execute(sql, (site.id, url.as_str(), is_sitemap))? as i64;
@@ -192,30 +148,12 @@ fn queue(tx: &Tx, site: &Site, reach: &Reach, links: Vec<Link>) -> Result<()> {
     Ok(())
 }
 
-/// A page becomes a source if it has something new to say, and nobody has deleted it before.
-fn keep(tx: &Tx, desk: &Actor, site: &Site, url: &Url, page: Result<Document, String>) -> Result<()> {
-    let source = match (knowledge::with_url(tx, desk, url.as_str())?, &page) {
-        (Some(source), _) if source.site_id == Some(site.id) => source,
-        (None, Ok(Document { text, .. })) if !text.is_empty() && site.pages < site.max_pages => {
-            let sql = "SELECT EXISTS (SELECT 1 FROM knowledge_sources WHERE site_id = ?1 AND body_hash = ?2)
-                         OR EXISTS (SELECT 1 FROM knowledge_site_exclusions WHERE site_id = ?1 AND (url = ?3 OR body_hash = ?2))";
-            if tx.value(sql, (site.id, sha256(text.trim().as_bytes()), url.as_str()))? {
-                return Ok(());
-            }
-            match (Blank {
-                kind: SourceKind::Url,
-                name: None,
-                url: Some(url.as_str()),
-                audience: site.audience,
-                site: Some(site.id),
-            })
-            .insert(tx, desk)
-            {
-                Err(full) if full.code == Code::TooLarge => return Ok(()),
-                inserted => inserted?,
-            }
-        }
-        _ => return Ok(()),
-    };
-    scanning::record(tx, desk, &source, page).map(drop)
+/// For further plain addresses, for those with a query, and for sitemaps.
+fn room(tx: &Tx, site: &Site) -> Result<[i64; 3]> {
+    let sql = "SELECT iif(is_sitemap, 2, instr(url, '?') > 0), count(*) FROM knowledge_site_links WHERE site_id = ? GROUP BY 1";
+    let mut room = [site.max_pages * ADDRESSES_PER_PAGE, site.max_pages * ADDRESSES_PER_PAGE, MAX_SITEMAPS];
+    for (kind, count) in tx.all(sql, [site.id], |row| <(u8, i64)>::try_from(row))? {
+        room[usize::from(kind)] -= count;
+    }
+    Ok(room)
 }

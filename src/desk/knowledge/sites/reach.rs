@@ -22,14 +22,22 @@ pub struct Reach {
     pub root: Url,
     /// Then it has just the pages listed there, and no link is followed.
     pub is_sitemap: bool,
+    /// The path below which its pages are.
+    folder: String,
     robots: String,
 }
 
 impl Reach {
     /// The address may redirect to another host, whose robots.txt then counts.
-    pub async fn survey(platform: &Platform, mut url: Url) -> Result<Self, String> {
+    pub async fn survey(platform: &Platform, typed: Url) -> Result<Self, String> {
+        let mut url = typed.clone();
         for _ in 0..MAX_REDIRECTS {
-            let reach = Self { robots: robots_of(platform, &url).await?, root: url, is_sitemap: false };
+            let reach = Self {
+                robots: robots_of(platform, &url).await?,
+                folder: folder(&typed, &url).to_owned(),
+                root: url,
+                is_sitemap: false,
+            };
             if !reach.robots().allows(&reach.root) {
                 return Err("The site's robots.txt forbids reading it.".to_owned());
             }
@@ -62,22 +70,28 @@ impl Reach {
         }
     }
 
-    /// `/help`, `/help/` and `/help/index.html` all stand for what is under `/help/`.
     pub fn holds(&self, page: &Url) -> bool {
-        let (folder, last) = self.root.path().rsplit_once('/').unwrap_or_default();
-        let folder = if last.is_empty() || mime_guess::from_path(last).first().is_some() {
-            folder
-        } else {
-            self.root.path()
-        };
-        let is_below =
-            page.path().strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
         let is_no_text = mime_guess::from_path(page.path()).first().is_some_and(|kind| {
-            ["image", "audio", "video", "font"].contains(&kind.type_().as_str())
-                || ["zip", "css", "javascript"].contains(&kind.subtype().as_str())
+            ["image", "audio", "video", "font"].contains(&kind.type_().as_str()) || kind.subtype() == "zip"
         });
-        page.origin() == self.root.origin() && (is_below || self.is_sitemap) && !is_no_text
+        page.origin() == self.root.origin()
+            && (is_below(page, &self.folder) || self.is_sitemap)
+            && !is_no_text
     }
+}
+
+/// `/help`, `/help/` and `/help/index.html` all stand for what is under `/help`, even if they lead to `/help/start`.
+fn folder<'a>(typed: &'a Url, reached: &'a Url) -> &'a str {
+    let of = |url: &'a Url| match url.path().rsplit_once('/').unwrap_or_default() {
+        (folder, last) if last.is_empty() || mime_guess::from_path(last).first().is_some() => folder,
+        _ => url.path(),
+    };
+    let host = |url: &'a Url| (url.host_str().map(|host| host.trim_start_matches("www.")), url.port());
+    of(if host(typed) == host(reached) && is_below(reached, of(typed)) { typed } else { reached })
+}
+
+fn is_below(page: &Url, folder: &str) -> bool {
+    page.path().strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// By RFC 9309 section 2.3.1, a missing file allows everything and an unreachable one nothing.

@@ -32,7 +32,7 @@ pub fn remove(page: &Page) {
         (is_navigation(block) || is_footer(block) || is_banner(block)) && !contains(block, "h1")
     });
     remove("ul", is_unnamed_menu);
-    remove("button", |button| !is_question(button));
+    remove("button", |button| !is_question(button) && !is_in_a_sentence(button));
     remove("a[href^='#']", |link| is_called(link, "skip") || is_mark(link));
 }
 
@@ -81,6 +81,12 @@ fn is_question(button: &NodeRef) -> bool {
     (button.is(OPENERS) && !button.has_attr("aria-haspopup"))
         || button.text().contains('?')
         || button.parent().is_some_and(|parent| parent.is("h2, h3, h4, h5, h6, dt"))
+}
+
+fn is_in_a_sentence(button: &NodeRef) -> bool {
+    button
+        .prev_sibling()
+        .is_some_and(|before| before.is_text() && before.text().contains(char::is_alphabetic))
 }
 
 /// The ¶ or § by which a heading links to itself.

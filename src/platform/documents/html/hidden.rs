@@ -20,7 +20,8 @@ const HIDING_STYLES: [&str; 6] = [
     "text-indent:-9999px",
 ];
 /// React streams a page's late parts in hidden elements whose ids begin `S:`.
-const PANELS: &str = "[role=tabpanel], [role=region], [hidden=until-found], div[id^='S:']";
+const PANELS: &str =
+    "[role=tabpanel], [role=region], [hidden=until-found], div[id^='S:'], .tab, [x-show], [x-cloak]";
 const PANEL_NAMES: &str = "accordion faq answer collaps tab-pane tabpanel tab-content toggle-content";
 const OPENERS: &str = "[aria-expanded], dt, [class*=question], [class*=accordion], [class*=collaps]";
 /// Each rule is a pass over the page.

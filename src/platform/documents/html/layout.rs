@@ -2,7 +2,7 @@
 
 use dom_query::NodeRef;
 
-use super::contains;
+use super::{contains, is_within};
 use crate::platform::documents::writer::{Gap, Writer};
 
 const HEADINGS: &str = "h1, h2, h3, h4, h5, h6";
@@ -44,7 +44,7 @@ impl Layout {
                 self.writer.heading(self.heading_level, &flat(node));
             }
             // The question of an FAQ heads its answer.
-            "summary" | "button" if is_plain_label(node) => {
+            "summary" | "button" if is_plain_label(node) && !is_within(node, "p, li") => {
                 self.writer.heading(self.heading_level.max(1) + 1, &flat(node));
             }
             "pre" => self.writer.code(&preformatted(node)),
