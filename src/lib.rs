@@ -1,5 +1,7 @@
 //! A support desk in one executable. `docs/architecture.md` explains the layers, listed here from the top.
 
+#![forbid(unsafe_code)]
+
 pub mod cli;
 pub mod demo;
 pub mod server;

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tokio::sync::RwLock;
 
 pub use self::meaning::Meaning;
-pub use self::ranking::{Question, Ranked, Ranking};
+pub use self::ranking::{Ranked, Ranking};
 use self::wording::WordIndex;
 use super::id::WorkspaceId;
 

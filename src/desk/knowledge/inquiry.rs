@@ -5,10 +5,10 @@ use tokio::task::block_in_place;
 use super::{Audience, Citation, SourceKind, embedding, shelving};
 use crate::access::Actor;
 use crate::platform::Platform;
-use crate::platform::embedding::{Pace, Vector};
+use crate::platform::embedding::Vector;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::{PassageId, SourceId};
-use crate::platform::retrieval::{Question, Ranked};
+use crate::platform::retrieval::{Article, Ranked};
 use crate::platform::search::words::fold;
 use crate::platform::store::Tx;
 
@@ -68,17 +68,14 @@ impl<'a> Inquiry<'a> {
             }
             _ => None,
         };
-        let rank = || {
-            let vector = model.map(|model| model.embed(text, Pace::Prompt)).transpose()?;
-            let ranking = shelf.rank(&Question { text, vector: vector.as_ref() }, |id, article| {
-                (article.is_public || reader == Audience::Team) && only.is_none_or(|only| only.0 == id)
-            });
-            anyhow::Ok((vector, ranking?))
+        let is_wanted = |id, article: &Article| {
+            (article.is_public || reader == Audience::Team) && only.is_none_or(|only| only.0 == id)
         };
-        let (vector, mut ranking) = block_in_place(rank).map_err(Error::internal)?;
+        let mut ranking =
+            block_in_place(|| shelf.rank(text, model.as_deref(), is_wanted)).map_err(Error::internal)?;
         ranking.stems.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranking.stems.truncate(TELLING_STEMS);
-        Ok(Self { actor, reader, ranked: ranking.articles, vector, stems: ranking.stems })
+        Ok(Self { actor, reader, ranked: ranking.articles, vector: ranking.vector, stems: ranking.stems })
     }
 
     pub fn confidence(&self) -> f32 {

@@ -109,6 +109,12 @@ struct Wanted {
 }
 
 impl Wanted {
+    /// The first test is the cheap one.
+    fn is_held_by(&self, text: &str) -> bool {
+        self.literal.split(' ').all(|word| text.contains(word))
+            && one_line(text, usize::MAX).contains(&self.literal)
+    }
+
     /// If the literal matches all fit, they are all there. If not, they take at least half the places.
     fn gather(&self, tx: &Tx, inquiry: &Inquiry) -> Result<Vec<Found>> {
         let (mut found, mut literal_count, mut ranked_count) = (Vec::new(), 0, 0);
@@ -121,8 +127,7 @@ impl Wanted {
                 continue;
             };
             for (place, passage) in hit.passages.iter().enumerate() {
-                let is_literal =
-                    ranked.may_hold_it && one_line(&passage.folded, usize::MAX).contains(&self.literal);
+                let is_literal = ranked.may_hold_it && self.is_held_by(&passage.folded);
                 let is_ranked = is_ranked && place < self.ranked_per_source && ranked_count < self.limit;
                 if is_ranked || (is_literal && literal_count <= self.limit) {
                     found.push((is_ranked, Found::of(&hit, passage, is_literal)));

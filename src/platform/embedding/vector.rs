@@ -31,8 +31,12 @@ impl Vector {
     }
 }
 
+/// In chunks of a known size, which the compiler turns into wider instructions.
 fn dot(a: &[i8], b: &[i8]) -> i32 {
-    a.iter().zip(b).map(|(a, b)| i32::from(*a) * i32::from(*b)).sum()
+    let plainly =
+        |a: &[i8], b: &[i8]| a.iter().zip(b).map(|(a, b)| i32::from(*a) * i32::from(*b)).sum::<i32>();
+    let ((a, rest_of_a), (b, rest_of_b)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+    a.iter().zip(b).map(|(a, b)| plainly(a, b)).sum::<i32>() + plainly(rest_of_a, rest_of_b)
 }
 
 impl ToSql for Vector {

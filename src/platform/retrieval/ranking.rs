@@ -1,21 +1,17 @@
 //! Words and meaning as one confidence. The constants were fitted to the usual model, as `docs/knowledge.md` tells.
 
 use super::{Article, Shelf, meaning};
-use crate::platform::embedding::Vector;
+use crate::platform::embedding::{Model, Pace, Vector};
 use crate::platform::search::words::words;
 
 const WORDING_WEIGHT: f32 = 0.75;
 /// A longer question is spread thinner over any article, and is given credit for that up to this many words.
 const LONG_QUESTION_WORDS: usize = 64;
 
-pub struct Question<'a> {
-    pub text: &'a str,
-    pub vector: Option<&'a Vector>,
-}
-
 pub struct Ranking {
     /// Best first.
     pub articles: Vec<Ranked>,
+    pub vector: Option<Vector>,
     /// The question's stems that some article has, each with its share of their weight.
     pub stems: Vec<(String, f32)>,
 }
@@ -32,19 +28,30 @@ pub struct Ranked {
 }
 
 impl Shelf {
+    /// Without a `model`, it goes by words alone.
     pub fn rank(
         &self,
-        question: &Question,
+        question: &str,
+        model: Option<&Model>,
         is_wanted: impl Fn(i64, &Article) -> bool,
     ) -> anyhow::Result<Ranking> {
-        let matches = self.words.matches(question.text)?;
+        let (vector, matches) = std::thread::scope(|scope| {
+            let embedding = model.map(|model| scope.spawn(|| model.embed(question, Pace::Prompt)));
+            let matches = self.words.matches(question);
+            (
+                embedding
+                    .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+                matches,
+            )
+        });
+        let (vector, matches) = (vector.transpose()?, matches?);
         let wanted: Vec<_> =
             self.articles.iter().enumerate().filter(|(_, (id, article))| is_wanted(**id, article)).collect();
         let meanings: Vec<_> = wanted.iter().map(|(_, (_, article))| article.meaning.as_ref()).collect();
-        let nearness = question
-            .vector
+        let nearness = vector
+            .as_ref()
             .map_or_else(|| vec![None; wanted.len()], |vector| meaning::scores(vector, &meanings));
-        let length = (words(question.text).take(LONG_QUESTION_WORDS).count().max(1) as f32).ln();
+        let length = (words(question).take(LONG_QUESTION_WORDS).count().max(1) as f32).ln();
         let ranked = wanted.into_iter().zip(nearness).map(|((place, (id, _)), nearness)| {
             let share = matches.shares[place];
             let odds = match nearness {
@@ -61,6 +68,6 @@ impl Shelf {
         });
         let mut articles: Vec<_> = ranked.filter(|it| it.is_related || it.may_hold_it).collect();
         articles.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
-        Ok(Ranking { articles, stems: matches.stems })
+        Ok(Ranking { articles, vector, stems: matches.stems })
     }
 }
