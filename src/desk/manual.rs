@@ -46,6 +46,7 @@ pub const PAGES: &[Page] = pages![
     "api",
     "metrics",
     "importing",
+    "speed",
     "tools"
 ];
 
