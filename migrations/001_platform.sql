@@ -24,6 +24,12 @@ CREATE TABLE events (
 CREATE INDEX events_in_timeline ON events (conversation_id, created_at) WHERE kind GLOB 'conversation.*';
 CREATE INDEX events_in_audit ON events (workspace_id) WHERE conversation_id IS NULL AND kind <> 'contact.created';
 
+CREATE TABLE allowances (
+  key BLOB PRIMARY KEY,
+  used INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE jobs (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   kind TEXT NOT NULL,

@@ -1,8 +1,10 @@
 CREATE TABLE workspaces (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+  slug TEXT NOT NULL UNIQUE, -- in the addresses of its public pages, so a new name does not change it
   organization TEXT,
   timezone TEXT NOT NULL,
+  asks_for_ratings INTEGER NOT NULL DEFAULT FALSE,
   last_number INTEGER NOT NULL DEFAULT 0, -- of a conversation
   created_at INTEGER NOT NULL
 ) STRICT;

@@ -7,6 +7,7 @@ CREATE TABLE channels (
   address TEXT, -- what its messages are from
   is_connected INTEGER NOT NULL DEFAULT FALSE,
   can_send INTEGER NOT NULL DEFAULT FALSE,
+  first_answers TEXT NOT NULL,
   last_received_at INTEGER,
   created_at INTEGER NOT NULL
 ) STRICT;
@@ -90,8 +91,17 @@ CREATE TABLE conversations (
   resolved_at INTEGER,
   resolved_day INTEGER,
   has_failed_to_send INTEGER NOT NULL DEFAULT FALSE,
+  visitor_id INTEGER REFERENCES visitors ON DELETE SET NULL, -- set while replies go into a widget
+  first_answer TEXT, -- what came of its automatic answers
+  escalation TEXT, -- why they handed it over, until it is resolved
+  rating INTEGER,
+  rated_at INTEGER,
+  rated_day INTEGER,
+  unconfirmed_email TEXT, -- typed into a widget or a form, until a mail from there answers ours
   subject TEXT,
   preview TEXT, -- the start of the customer's newest message
+  quality TEXT,
+  rating_comment TEXT,
   UNIQUE (workspace_id, number)
 ) STRICT;
 CREATE INDEX conversations_by_activity ON conversations (workspace_id, last_activity_at) WHERE status <> 'spam';
@@ -102,6 +112,8 @@ CREATE INDEX conversations_by_priority ON conversations (workspace_id, priority,
 CREATE INDEX conversations_by_wait ON conversations (workspace_id, coalesce(waiting_since, 9000000000000000 - created_at), assignee_id)
   WHERE status = 'open';
 CREATE INDEX conversations_failed_to_send ON conversations (workspace_id, last_activity_at) WHERE has_failed_to_send;
+CREATE INDEX conversations_by_first_answer ON conversations (workspace_id, first_answer, created_at) WHERE first_answer IS NOT NULL;
+CREATE INDEX conversations_by_rating ON conversations (workspace_id, rated_at) WHERE rating IS NOT NULL;
 CREATE INDEX conversations_by_contact ON conversations (contact_id);
 CREATE INDEX conversations_by_creation ON conversations (workspace_id, created_at);
 

@@ -52,13 +52,6 @@ CREATE TABLE mail_lineages (
   ids TEXT NOT NULL
 ) STRICT;
 
-CREATE TABLE mail_acknowledgements (
-  workspace_id INTEGER NOT NULL,
-  address_hash BLOB NOT NULL,
-  expires_at INTEGER NOT NULL,
-  PRIMARY KEY (workspace_id, address_hash)
-) STRICT, WITHOUT ROWID;
-
 -- The Message-IDs that a conversation's mails have or refer to.
 CREATE TABLE mail_thread_ids (
   channel_id INTEGER NOT NULL REFERENCES channels,

@@ -24,8 +24,8 @@ CREATE TABLE daily_conversations (
   PRIMARY KEY (workspace_id, day, channel_id, status, assignee_id)
 ) STRICT, WITHOUT ROWID;
 
--- A figure is a kind of message, a kind of contact, 'resolved', the sum of 'seconds to resolve', or the hour in which
--- conversations began or a tag that they have.
+-- A figure is a kind of message, a kind of contact, 'resolved', the sum of 'seconds to resolve', the hour in which
+-- conversations began, a tag that they have, or one of those in `tally_outcome`.
 CREATE TABLE daily_counts (
   workspace_id INTEGER NOT NULL,
   figure TEXT NOT NULL,
@@ -57,9 +57,28 @@ CREATE TRIGGER tally_conversation INSTEAD OF INSERT ON tally_conversation BEGIN
     (new.workspace_id, 'seconds to resolve', new.resolved_day, new.channel_id, new.sign * (new.resolution_millis / 1000));
 END;
 
+-- What came of first answers, ratings by score and assignee, and quality scores.
+CREATE VIEW tally_outcome (workspace_id, channel_id, status, assignee_id, day, first_answer, rating, rated_day, quality, resolved_day, sign)
+AS SELECT 0, 0, '', 0, 0, '', 0, 0, '', 0, 0 WHERE FALSE;
+CREATE TRIGGER tally_outcome INSTEAD OF INSERT ON tally_outcome WHEN new.status <> 'spam' BEGIN
+  INSERT INTO tally VALUES
+    (new.workspace_id, 'first answer ' || new.first_answer, iif(new.first_answer IS NULL, NULL, new.day), new.channel_id, new.sign),
+    (new.workspace_id, 'rated ' || new.rating || ' ' || coalesce(new.assignee_id, 0), new.rated_day, new.channel_id, new.sign),
+    (new.workspace_id, 'scored', iif(new.quality IS NULL, NULL, new.resolved_day), new.channel_id, new.sign),
+    (new.workspace_id, 'quality points', iif(new.quality IS NULL, NULL, new.resolved_day), new.channel_id, new.sign * (new.quality ->> 'score'));
+END;
+
+CREATE TRIGGER outcome_changed AFTER UPDATE OF status, assignee_id, day, first_answer, rating, rated_day, quality, resolved_day ON conversations
+WHEN coalesce(old.first_answer, new.first_answer, old.rating, new.rating, old.quality, new.quality) IS NOT NULL
+BEGIN
+  INSERT INTO tally_outcome VALUES
+    (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.first_answer, old.rating, old.rated_day, old.quality, old.resolved_day, -1),
+    (new.workspace_id, new.channel_id, new.status, new.assignee_id, new.day, new.first_answer, new.rating, new.rated_day, new.quality, new.resolved_day, 1);
+END;
+
 CREATE VIEW message_figures AS
 SELECT m.id, m.conversation_id, c.workspace_id, m.day, c.channel_id, c.status = 'spam' AS is_spam,
-  m.kind || CASE WHEN m.credential_id IS NOT NULL THEN ' by model' WHEN m.kind = 'reply' AND m.automatic IS NOT NULL THEN ' by desk' ELSE '' END AS figure
+  m.kind || CASE WHEN m.credential_id IS NOT NULL OR m.automatic = 'first_answer' THEN ' by model' WHEN m.kind = 'reply' AND m.automatic IS NOT NULL THEN ' by desk' ELSE '' END AS figure
 FROM messages m JOIN conversations c ON c.id = m.conversation_id;
 
 CREATE TRIGGER conversation_added AFTER INSERT ON conversations BEGIN
@@ -84,6 +103,8 @@ CREATE TRIGGER conversation_removed AFTER DELETE ON conversations BEGIN
   INSERT INTO tally_conversation VALUES
     (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.hour, old.resolved_day, old.first_response_millis,
      old.resolved_at - old.created_at, -1);
+  INSERT INTO tally_outcome VALUES
+    (old.workspace_id, old.channel_id, old.status, old.assignee_id, old.day, old.first_answer, old.rating, old.rated_day, old.quality, old.resolved_day, -1);
 END;
 
 CREATE TRIGGER conversation_in_or_out_of_spam AFTER UPDATE OF status ON conversations

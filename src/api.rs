@@ -129,7 +129,7 @@ fn from_query(query: &str) -> Vec<(String, Value)> {
         .collect()
 }
 
-fn refusal(failure: Failure) -> Response {
+pub fn refusal(failure: Failure) -> Response {
     let envelope = failure.envelope();
     let retry_after = envelope["error"]["details"]["retry_after_seconds"]
         .as_u64()

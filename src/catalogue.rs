@@ -2,8 +2,9 @@
 
 use crate::channels::mail::{mailbox, receipts};
 use crate::desk::{
-    ai, attachments, audit, bulk, channels, contacts, conversations, deliveries, knowledge, manual, metrics,
-    search, specialists, tags, team, tokens, webhooks, whoami, workspaces,
+    ai, attachments, audit, bulk, channels, contact_form, contacts, conversations, deliveries, first_answers,
+    knowledge, manual, metrics, ratings, search, specialists, tags, team, tokens, webhooks, whoami, widgets,
+    workspaces,
 };
 use crate::operation::Operation;
 use crate::transfer::erasure;
@@ -72,6 +73,12 @@ pub fn operations() -> Vec<Operation> {
         tags::create::create_tag(),
         workspaces::overview::list_workspaces(),
         ai::get_ai_usage(),
+        // Widgets
+        widgets::list_widgets(),
+        widgets::get_widget_settings(),
+        widgets::change::update_widget_settings(),
+        widgets::change::configure_widget_appearance(),
+        widgets::change::configure_widget_behavior(),
         // For people only
         conversations::reply::compose_reply(),
         conversations::note::compose_note(),
@@ -96,6 +103,15 @@ pub fn operations() -> Vec<Operation> {
         knowledge::sites::add_knowledge_site(),
         knowledge::sites::delete_knowledge_site(),
         ai::set_ai_budget(),
+        widgets::change::create_widget(),
+        widgets::change::update_widget(),
+        widgets::change::renew_widget_secret(),
+        widgets::change::delete_widget(),
+        contact_form::set_contact_form(),
+        first_answers::set_first_answers(),
+        first_answers::rehearsal::rehearse_first_answers(),
+        first_answers::memory::forget_contact_memory(),
+        ratings::set_ratings(),
         tags::change::update_tag(),
         tags::change::delete_tag(),
         workspaces::change::update_workspace(),

@@ -1,5 +1,6 @@
 //! A small outdoor shop's desk. Its history is made by the same mail intake and operations that real use goes through.
 
+mod chat;
 mod story;
 
 use jiff::SignedDuration;
@@ -69,12 +70,21 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
     let agent = platform.store.read(|tx| credentials::authenticate(tx, &token)).await?;
     let agent = agent.ok_or_else(|| anyhow::anyhow!("the demo's own token does not work"))?;
     let system = Actor::system(sam.workspace.clone());
-    let mailbox = json!({"type": "email", "address": MAILBOX, "signature": WORKSPACE});
-    dispatcher.call(&sam, "connect_channel", mailbox).await.map_err(|failure| failure.error)?;
+    let settings = [
+        ("connect_channel", json!({"type": "email", "address": MAILBOX, "signature": WORKSPACE})),
+        ("update_widget_settings", json!({"welcome_title": WORKSPACE, "reply_time": "in_a_few_minutes"})),
+        ("set_contact_form", json!({"enabled": true})),
+        ("set_ratings", json!({"enabled": true})),
+    ];
+    for (operation, input) in
+        settings.into_iter().chain(knowledge.into_iter().map(|entry| ("add_knowledge_text", entry)))
+    {
+        dispatcher.call(&sam, operation, input).await.map_err(|failure| failure.error)?;
+    }
     let arrival = Arrival::new(system.clone(), Via::Command, None);
 
     for (number, thread) in threads.iter().enumerate() {
-        let mut conversation = None;
+        let (mut conversation, visitor) = (None, chat::Browser::new(platform, &system));
         for (position, step) in thread.steps.iter().enumerate() {
             let then = thread.minutes_ago - step.after;
             platform.clock.advance(SignedDuration::from_mins(minutes_ago - then));
@@ -83,6 +93,14 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
                 Action::Mail(text) => {
                     let raw = thread.mail(number, position, text);
                     conversation = arrival.deliver(platform, raw.as_bytes()).await?.conversation_id;
+                    continue;
+                }
+                Action::Chat(text) => {
+                    conversation = visitor.write(&thread.from, text).await?;
+                    continue;
+                }
+                Action::Visitor(act) => {
+                    visitor.act(act.clone()).await?;
                     continue;
                 }
                 Action::Update(input) => ("update_conversation", input.clone()),
@@ -113,10 +131,11 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
         }
     }
     platform.clock.advance(SignedDuration::from_mins(minutes_ago));
-    let entries = knowledge.into_iter().map(|entry| (&noor, "add_knowledge_text", entry));
-    let questions = unanswered.into_iter().map(|it| (&agent, "a2a_knowledge_agent", json!({"question": it})));
-    for (actor, operation, input) in entries.chain(questions) {
-        dispatcher.call(actor, operation, input).await.map_err(|failure| failure.error)?;
+    for question in unanswered {
+        dispatcher
+            .call(&agent, "a2a_knowledge_agent", json!({"question": question}))
+            .await
+            .map_err(|failure| failure.error)?;
     }
     let save_view = |tx: &Tx| {
         let billing = Selection { tag: Some(tags::find(tx, &sam, "billing")?.id), ..Selection::default() };

@@ -9,6 +9,7 @@ pub mod server;
 pub mod api;
 pub mod mcp;
 pub mod oauth;
+pub mod portal;
 pub mod web;
 
 pub mod catalogue;

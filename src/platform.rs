@@ -1,5 +1,6 @@
 //! What every layer stands on: storage, time, files, jobs, configuration and errors.
 
+pub mod allowance;
 pub mod clock;
 pub mod config;
 pub mod documents;

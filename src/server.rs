@@ -25,6 +25,7 @@ use crate::platform::Platform;
 use crate::platform::clock::Clock;
 use crate::platform::config::Config;
 use crate::platform::secret::Secret;
+use crate::portal::Portal;
 use crate::{api, catalogue, mcp, oauth, web};
 
 /// How long a client may take to send a request's body.
@@ -66,17 +67,20 @@ impl Server {
     /// Serves until `stop` is cancelled, then finishes the requests and jobs under way.
     pub async fn run(self, stop: CancellationToken) -> anyhow::Result<()> {
         let site = Arc::new(web::Site::new(self.dispatcher.clone(), self.setup_token, stop.clone()));
+        let portal = Portal::new(site.clone());
         let routes = Router::new()
             .route("/healthz", get(async || "ok"))
             .merge(mcp::routes(self.dispatcher.clone()))
             .merge(api::routes(self.dispatcher.clone())?)
             .merge(oauth::routes(site.clone()))
+            .merge(portal.routes())
             .merge(web::routes(site)?)
             .layer(RequestBodyDeadlineLayer::new(BODY_DEADLINE))
             .layer(CatchPanicLayer::new());
         tokio::join!(
             listener::serve(self.listener, routes, &stop),
             stop.run_until_cancelled(OptionFuture::from(self.mail_listener.map(MailListener::serve))),
+            stop.run_until_cancelled(portal.relay_news()),
             workers::run(&self.dispatcher.platform, &stop)
         );
         Ok(())

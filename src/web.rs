@@ -1,6 +1,6 @@
 //! The face for staff: server-rendered pages that work as links and forms, under a strict CSP.
 
-mod acting;
+pub mod acting;
 pub mod assets;
 mod bulk;
 pub mod client_address;
@@ -26,7 +26,7 @@ mod settings;
 mod setup;
 mod sign_in;
 mod undo;
-mod uploads;
+pub mod uploads;
 
 use std::sync::Arc;
 
@@ -58,7 +58,7 @@ pub struct Site {
     last_seen: LastSeen,
     live_places: Arc<Semaphore>,
     /// Ends the live streams, which would otherwise keep the server from stopping.
-    stop: CancellationToken,
+    pub stop: CancellationToken,
 }
 
 pub type State = axum::extract::State<Arc<Site>>;

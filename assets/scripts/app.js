@@ -10,3 +10,4 @@ import "./mentions.js";
 import "./menus.js";
 import "./page.js";
 import "./presence.js";
+import "./preview.js";

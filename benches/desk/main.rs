@@ -1,5 +1,6 @@
-//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [pages] [knowledge] [CONVERSATIONS]`.
+//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [pages] [chat] [knowledge] [CONVERSATIONS]`.
 
+mod chat;
 mod history;
 mod installation;
 mod knowledge;
@@ -9,23 +10,25 @@ mod timing;
 use self::history::Dice;
 use self::installation::Installation;
 
+const PARTS: [&str; 3] = ["pages", "chat", "knowledge"];
 const USUAL_SIZE: usize = 100_000;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
     let size = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(USUAL_SIZE);
-    let mut dice = Dice::default();
-    let desk = Installation::with_history(&mut dice, size).await?;
-    println!("{size} conversations");
-    timing::heading();
-    let parts: Vec<_> =
-        std::env::args().filter(|argument| ["pages", "knowledge"].contains(&&**argument)).collect();
-    let is_chosen = |part: &str| parts.is_empty() || parts.iter().any(|chosen| chosen == part);
-    if is_chosen("pages") {
-        pages::time(&desk, &mut dice).await?;
-    }
-    if is_chosen("knowledge") {
-        knowledge::time(&desk, &mut dice).await?;
+    let parts: Vec<_> = std::env::args().filter(|argument| PARTS.contains(&&**argument)).collect();
+    // Each part has a desk of its own, so that none is timed beside what another has left.
+    for part in PARTS.into_iter().filter(|part| parts.is_empty() || parts.iter().any(|chosen| chosen == part))
+    {
+        let mut dice = Dice::default();
+        let desk = Installation::with_history(&mut dice, size).await?;
+        println!("{part}, with {size} conversations");
+        timing::heading();
+        match part {
+            "pages" => pages::time(&desk, &mut dice).await?,
+            "chat" => chat::time(&desk, &mut dice).await?,
+            _ => knowledge::time(&desk, &mut dice).await?,
+        }
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const ROUNDS: usize = 200;
 
 pub fn heading() {
-    println!("{:<44}{:>10}{:>10}", "milliseconds", "median", "95th");
+    println!("{:<44}{:>10}{:>10}{:>10}", "milliseconds", "median", "95th", "99th");
 }
 
 /// Prints how long `act` takes.
@@ -12,9 +12,15 @@ pub async fn report(name: &str, mut act: impl AsyncFnMut() -> anyhow::Result<()>
     for _ in 0..ROUNDS {
         let start = Instant::now();
         act().await?;
-        times.push(start.elapsed().as_secs_f64() * 1000.0);
+        times.push(start.elapsed());
     }
-    times.sort_by(f64::total_cmp);
-    println!("{name:<44}{:>10.2}{:>10.2}", times[ROUNDS / 2], times[ROUNDS * 95 / 100]);
+    show(name, times);
     Ok(())
+}
+
+pub fn show(name: &str, mut times: Vec<Duration>) {
+    times.sort();
+    let percentiles = [50, 95, 99]
+        .map(|share| format!("{:>10.2}", times[times.len() * share / 100].as_secs_f64() * 1000.0));
+    println!("{name:<44}{}", percentiles.concat());
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::WorkspaceId;
+use crate::platform::search::words::fold;
 use crate::platform::store::Tx;
 use crate::platform::text::one_line;
 
@@ -30,12 +31,35 @@ impl Workspace {
 }
 
 pub fn create(tx: &Tx, name: &str, timezone: &str) -> Result<Workspace> {
-    let sql = "INSERT INTO workspaces (name, timezone, created_at) VALUES (?, ?, ?)";
-    get(
-        tx,
-        WorkspaceId(
-            tx.insert(sql, (free_name(tx, name, None)?, super::checked_timezone(timezone)?, tx.now))?,
-        ),
+    let (name, timezone) = (free_name(tx, name, None)?, super::checked_timezone(timezone)?);
+    let sql = "INSERT INTO workspaces (name, slug, timezone, created_at) VALUES (?, ?, ?, ?)";
+    get(tx, WorkspaceId(tx.insert(sql, (&name, free_slug(tx, &name)?, timezone, tx.now))?))
+}
+
+fn free_slug(tx: &Tx, name: &str) -> Result<String> {
+    let name = fold(name);
+    let words: Vec<_> =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let stem = if words.is_empty() { "desk".to_owned() } else { words.join("-") };
+    let (mut slug, mut number) = (stem.clone(), 1);
+    while with_slug(tx, Some(&slug))?.is_some() {
+        number += 1;
+        slug = format!("{stem}-{number}");
+    }
+    Ok(slug)
+}
+
+/// As a public page's address names it. With no slug, it is the installation's first.
+pub fn with_slug(tx: &Tx, slug: Option<&str>) -> Result<Option<Workspace>> {
+    let sql = "SELECT id, name, timezone FROM workspaces WHERE coalesce(slug = ?, TRUE) ORDER BY id";
+    tx.first(sql, [slug], Workspace::from_row)
+}
+
+/// What the paths of its public pages begin with.
+pub fn public_path(tx: &Tx, id: WorkspaceId) -> Result<String> {
+    tx.value(
+        "SELECT iif(id = (SELECT min(id) FROM workspaces), '', '/w/' || slug) FROM workspaces WHERE id = ?",
+        [id],
     )
 }
 

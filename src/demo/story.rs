@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::desk::chat::acts::Act;
+
 #[derive(Deserialize)]
 pub struct Story {
     pub conversations: Vec<Thread>,
@@ -14,7 +16,9 @@ pub struct Story {
 #[derive(Deserialize)]
 pub struct Thread {
     pub minutes_ago: i64,
-    from: String,
+    /// A mail's sender, or a visitor's name.
+    pub from: String,
+    #[serde(default)]
     subject: String,
     pub steps: Vec<Step>,
 }
@@ -51,6 +55,8 @@ pub enum Who {
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Mail(String),
+    Chat(String),
+    Visitor(Act),
     Update(Value),
     /// A change to the conversation's contact.
     Contact(Value),

@@ -7,6 +7,8 @@ use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
 use crate::operation::{Call, Class, Nothing, Operation};
 use crate::platform::Platform;
+use crate::platform::allowance::Allowance;
+use crate::platform::clock::days;
 use crate::platform::config::ai::EmbeddingModel;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::language_model::{Completion, LanguageModel, Message};
@@ -115,6 +117,16 @@ pub async fn complete(
                 "An owner can raise it under Settings → Workspace.",
             ));
         }
+        if actor.member_id().is_none()
+            && !strangers_share(usage.monthly_tokens).has_room(tx, actor.workspace.id, input + max_tokens)?
+        {
+            let message = "Today's share of the budget for answering customers is used up.";
+            return Err(Error::new(
+                Code::BudgetExhausted,
+                message,
+                "An owner can raise the budget under Settings → Workspace.",
+            ));
+        }
         book(tx, actor, month(tx, actor), [1, input, max_tokens]).map(|_| month(tx, actor))
     };
     let month = platform.store.write(reserve).await?;
@@ -133,6 +145,11 @@ pub async fn complete(
     outcome
 }
 
+/// What customers can set off in a day, so that no visitor can spend the team's month.
+fn strangers_share(monthly_tokens: i64) -> Allowance {
+    Allowance { name: "customers' tokens", most: monthly_tokens / 20, period: days(1) }
+}
+
 fn estimate(text: &str) -> i64 {
     text.len().div_ceil(BYTES_PER_TOKEN) as i64
 }
@@ -143,6 +160,9 @@ fn month(tx: &Tx, actor: &Actor) -> i32 {
 }
 
 fn book(tx: &Tx, actor: &Actor, month: i32, [calls, input, output]: [i64; 3]) -> Result<usize> {
+    if actor.member_id().is_none() {
+        strangers_share(0).spend(tx, actor.workspace.id, input + output)?;
+    }
     tx.execute(
         "INSERT INTO ai_usage VALUES (?1, ?2, ?3, ?4, ?5)
          ON CONFLICT DO UPDATE SET calls = calls + ?3, input_tokens = input_tokens + ?4, output_tokens = output_tokens + ?5",

@@ -6,6 +6,8 @@ pub mod list;
 
 use rusqlite::Row;
 
+use super::conversations::Conversation;
+use super::first_answers::Mode;
 use super::visibility::Visible;
 use crate::access::{Actor, workspaces};
 use crate::platform::clock::Time;
@@ -38,12 +40,37 @@ pub struct Channel {
     pub address: Option<String>,
     pub is_connected: bool,
     pub can_send: bool,
+    pub first_answers: Mode,
     pub last_received_at: Option<Time>,
 }
 
+impl ChannelKind {
+    /// It has no address of its own, so its mail goes through one of the workspace's mailboxes.
+    pub fn is_on_a_website(self) -> bool {
+        matches!(self, Self::WebWidget | Self::WebForm)
+    }
+}
+
 pub fn create(tx: &Tx, actor: &Actor, kind: ChannelKind) -> Result<ChannelId> {
-    let sql = "INSERT INTO channels (workspace_id, kind, created_at) VALUES (?, ?, ?)";
-    tx.insert(sql, (actor.workspace.id, kind, tx.now)).map(ChannelId)
+    let first_answers = if kind == ChannelKind::WebWidget { Mode::Answers } else { Mode::Off };
+    let sql = "INSERT INTO channels (workspace_id, kind, first_answers, created_at) VALUES (?, ?, ?, ?)";
+    tx.insert(sql, (actor.workspace.id, kind, first_answers, tx.now)).map(ChannelId)
+}
+
+/// For a channel that has no server to connect to.
+pub fn set_open(tx: &Tx, id: ChannelId, is_open: bool) -> Result<()> {
+    tx.execute("UPDATE channels SET is_connected = ?1, can_send = ?1 WHERE id = ?2", (is_open, id)).map(drop)
+}
+
+/// The channel that a conversation's mail leaves by, whichever channels the actor may see.
+pub fn carrier(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<Channel> {
+    let desk = Actor::system(actor.workspace.clone());
+    let is_relayed = conversation.channel.is_on_a_website();
+    find(
+        tx,
+        &desk,
+        if is_relayed { default(tx, &desk, ChannelKind::Email)? } else { conversation.channel_id },
+    )
 }
 
 pub fn save(tx: &Tx, channel: &Channel) -> Result<()> {
@@ -76,13 +103,14 @@ pub fn system_actor(tx: &Tx, id: ChannelId) -> Result<Actor> {
 
 fn select(tx: &Tx, visible: Visible) -> Result<Vec<Channel>> {
     let sql = format!(
-        "SELECT id, kind, name, address, is_connected, can_send, last_received_at FROM channels c WHERE {} ORDER BY id",
+        "SELECT id, kind, name, address, is_connected, can_send, first_answers, last_received_at FROM channels c WHERE {} ORDER BY id",
         visible.conditions()
     );
     tx.all(&sql, visible.params(), from_row)
 }
 
 fn from_row(row: &Row) -> rusqlite::Result<Channel> {
-    let (id, kind, name, address, is_connected, can_send, last_received_at) = row.try_into()?;
-    Ok(Channel { id, kind, name, address, is_connected, can_send, last_received_at })
+    let (id, kind, name, address, is_connected, can_send, first_answers, last_received_at) =
+        row.try_into()?;
+    Ok(Channel { id, kind, name, address, is_connected, can_send, first_answers, last_received_at })
 }

@@ -69,8 +69,7 @@ fn not_found() -> Error {
 pub fn with_email(tx: &Tx, actor: &Actor, email: &str, name: Option<&str>) -> Result<ContactId> {
     let (email, name) = (email.to_lowercase(), name.map(str::to_owned));
     let Some(id) = holding_email(tx, actor, &email)? else {
-        let details = Details { name, email: Some(email), ..Details::default() };
-        return Ok(edit::add(tx, actor, Profile::new(tx.now, details))?.id);
+        return add(tx, actor, Details { name, email: Some(email), ..Details::default() });
     };
     if name.is_some() && find(tx, actor, id)?.text.name.is_none() {
         let mut profile = Profile::find(tx, actor, id)?;
@@ -78,6 +77,24 @@ pub fn with_email(tx: &Tx, actor: &Actor, email: &str, name: Option<&str>) -> Re
         edit::save(tx, actor, profile)?;
     }
     Ok(id)
+}
+
+/// The same for an address that anyone may have typed, which must not change the contact that has it.
+pub fn with_unconfirmed_email(
+    tx: &Tx,
+    actor: &Actor,
+    email: &str,
+    name: Option<String>,
+) -> Result<ContactId> {
+    holding_email(tx, actor, email)?.map_or_else(|| with_email(tx, actor, email, name.as_deref()), Ok)
+}
+
+pub fn add(tx: &Tx, actor: &Actor, details: Details) -> Result<ContactId> {
+    Ok(edit::add(tx, actor, Profile::new(tx.now, details))?.id)
+}
+
+pub fn is_blocked(tx: &Tx, actor: &Actor, email: &str) -> Result<bool> {
+    Ok(standing(tx, actor, email)?.is_blocked)
 }
 
 /// What the team has decided about a sender.

@@ -10,6 +10,7 @@ pub mod list;
 pub mod merge;
 pub mod note;
 pub mod priority;
+pub mod quality;
 pub mod receive;
 pub mod reply;
 pub mod scheduled;
@@ -32,18 +33,20 @@ use serde::Serialize;
 use self::priority::Priority;
 use self::status::Status;
 use super::channels::ChannelKind;
+use super::first_answers::Outcome;
+use super::first_answers::handover::Reason;
 use super::visibility::Visible;
 use crate::access::Actor;
 use crate::operation::Untrusted;
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::id::{ChannelId, ContactId, ConversationId, MemberId};
+use crate::platform::id::{ChannelId, ContactId, ConversationId, MemberId, VisitorId};
 use crate::platform::store::Tx;
 
 const COLUMNS: &str = "c.id, c.number, c.status, c.snoozed_until, c.priority, c.assignee_id, a.name, h.kind,
     c.contact_id, c.created_at, c.last_activity_at, c.last_customer_message_at, c.waiting_since, c.subject, c.preview,
-    c.channel_id, c.has_failed_to_send";
-const COLUMN_COUNT: usize = 17;
+    c.channel_id, c.has_failed_to_send, c.visitor_id, c.first_answer, c.escalation, c.rating, c.unconfirmed_email";
+const COLUMN_COUNT: usize = 22;
 const TABLES: &str =
     "conversations c JOIN channels h ON h.id = c.channel_id LEFT JOIN members a ON a.id = c.assignee_id";
 
@@ -73,6 +76,18 @@ pub struct Conversation {
     /// A reply did not reach the customer.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_failed_to_send: bool,
+    /// Set while replies go into a widget.
+    #[serde(skip)]
+    pub visitor_id: Option<VisitorId>,
+    /// What came of its automatic answers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_answer: Option<Outcome>,
+    /// Why the automatic answers handed it to people. Resolving closes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub escalation: Option<Reason>,
+    /// The customer's, from 1 to 5.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rating: Option<u8>,
     #[serde(flatten)]
     pub text: Untrusted<ConversationText>,
 }
@@ -81,6 +96,9 @@ pub struct Conversation {
 pub struct ConversationText {
     pub subject: Option<String>,
     pub last_customer_message_preview: Option<String>,
+    /// An address that they typed. Anyone can type any, so it proves nothing about who they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unconfirmed_email: Option<String>,
 }
 
 /// The only way to a conversation, so whoever holds one may see it.
@@ -142,6 +160,15 @@ fn from_row(row: &Row) -> rusqlite::Result<Conversation> {
         waiting_since: row.get(12)?,
         channel_id: row.get(15)?,
         has_failed_to_send: row.get(16)?,
-        text: ConversationText { subject: row.get(13)?, last_customer_message_preview: row.get(14)? }.into(),
+        visitor_id: row.get(17)?,
+        first_answer: row.get(18)?,
+        escalation: row.get(19)?,
+        rating: row.get(20)?,
+        text: ConversationText {
+            subject: row.get(13)?,
+            last_customer_message_preview: row.get(14)?,
+            unconfirmed_email: row.get(21)?,
+        }
+        .into(),
     })
 }

@@ -1,7 +1,10 @@
 //! The durable queue of what goes out, and what became of each message. `channels` does the sending.
 
+pub mod automatic;
+pub mod footer;
 pub mod outgoing;
 pub mod resend;
+mod unconfirmed;
 mod waiting;
 
 use jiff::SignedDuration;
@@ -36,6 +39,7 @@ const GIVE_UP_AFTER: SignedDuration = days(1);
 pub const TOKEN_PATTERN: &str = "hd-[0-9a-f]{20}";
 pub const FATE_UNKNOWN: &str = "The server did not say whether it took the message, so it may have arrived.";
 pub const CAME_BACK: &str = "It came back undelivered.";
+const NO_MAILBOX: &str = "No mailbox is connected that can send.";
 const NO_CONTACT: &str = "This conversation has no address to send to.";
 
 words! {
@@ -122,18 +126,40 @@ pub fn queue(
     let obstacle = obstacle(tx, actor, conversation, recipients)?;
     let status = obstacle.map_or(DeliveryStatus::Queued, |_| DeliveryStatus::Failed);
     tx.execute("UPDATE messages SET recipients = ? WHERE id = ?", (AsJson(recipients), id))?;
+    match obstacle {
+        None => unconfirmed::count(tx, actor, conversation, recipients)
+            .and_then(|()| Deliver(id).schedule(tx, tx.now))?,
+        Some(_) => mark_conversation(tx, conversation, true)?,
+    }
+    begin(tx, conversation, written, (status, obstacle), quoted)
+}
+
+/// For a message that the desk itself shows to the customer.
+pub fn sent_at_once(tx: &Tx, conversation: &Conversation, written: Written) -> Result<Written> {
+    begin(tx, conversation, written, (DeliveryStatus::Sent, None), None)
+}
+
+fn begin(
+    tx: &Tx,
+    conversation: &Conversation,
+    written: Written,
+    (status, obstacle): (DeliveryStatus, Option<&str>),
+    quoted: Option<MessageId>,
+) -> Result<Written> {
     tx.execute(
         "INSERT INTO deliveries (message_id, token, quoted_id, status, queued_at, reason) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
          ON CONFLICT (message_id) DO UPDATE SET quoted_id = ?3, status = ?4, queued_at = ?5, reason = ?6, detail = NULL",
-        (id, format!("hd-{}", random_hex::<10>()), quoted, status, tx.now, obstacle),
+        (written.message_id, format!("hd-{}", random_hex::<10>()), quoted, status, tx.now, obstacle),
     )?;
-    match obstacle {
-        None => Deliver(id).schedule(tx, tx.now)?,
-        Some(_) => mark_conversation(tx, conversation, true)?,
-    }
     let delivery = Delivery { status, reason: obstacle.map(str::to_owned), text: None };
     let (channel, reason) = (Some(conversation.channel), delivery.why_not());
-    Ok(Written { channel, reason, delivery: Some(delivery), ..written })
+    Ok(Written {
+        channel,
+        reason,
+        delivered: status == DeliveryStatus::Sent,
+        delivery: Some(delivery),
+        ..written
+    })
 }
 
 /// Why a message cannot leave.
@@ -147,7 +173,14 @@ pub fn obstacle(
     if channels::addresses::own(tx, actor, first)?.is_some() {
         return Ok(Some("The contact's address is one of the desk's own."));
     }
-    Ok((!channels::find(tx, actor, conversation.channel_id)?.can_send).then_some(NO_OUTGOING_SERVER))
+    if !channels::carrier(tx, actor, conversation)?.can_send {
+        return Ok(Some(if conversation.channel.is_on_a_website() {
+            NO_MAILBOX
+        } else {
+            NO_OUTGOING_SERVER
+        }));
+    }
+    Ok((!unconfirmed::has_room(tx, actor, conversation, recipients)?).then_some(unconfirmed::CAP_REACHED))
 }
 
 pub fn record(tx: &Tx, actor: &Actor, message: MessageId, attempt: Attempt) -> Result<()> {
@@ -227,6 +260,6 @@ pub fn with_token(tx: &Tx, actor: &Actor, token: &str) -> Result<Option<messages
 /// Tries at once what waits on a channel, because its settings have changed.
 pub fn hasten(tx: &Tx, channel: ChannelId) -> Result<()> {
     let sql = "SELECT m.id FROM deliveries d CROSS JOIN messages m ON m.id = d.message_id JOIN conversations c ON c.id = m.conversation_id
-               WHERE d.status = 'queued' AND c.channel_id = ?";
+               JOIN channels h ON h.id = c.channel_id WHERE d.status = 'queued' AND (h.id = ? OR h.kind IN ('web_widget', 'web_form'))";
     tx.all(sql, [channel], |row| row.get(0))?.into_iter().try_for_each(|id| Deliver(id).hasten(tx))
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::attachments::{self, Attachment};
-use super::conversations::summary::{Said, Summary};
+use super::conversations::summary::Said;
 use super::deliveries::Delivery;
 use super::visibility::Visible;
 use crate::access::permissions::Tier;
@@ -50,6 +50,8 @@ words! {
     pub enum Automatic {
         Bounce = "bounce",
         AutoReply = "auto_reply",
+        /// Our own answer from the knowledge base.
+        FirstAnswer = "first_answer",
     }
 }
 
@@ -62,6 +64,8 @@ words! {
         HiddenText = "hidden_text",
         /// The sender is new to the conversation, and gets no replies until a person adds them.
         NewSender = "new_sender",
+        /// Its address was typed into a form, where anyone can type any.
+        UnconfirmedSender = "unconfirmed_sender",
         /// A member forwarded it, and the contact was taken from the forwarded From line.
         ForwardedByMember = "forwarded_by_member",
     }
@@ -180,21 +184,6 @@ pub fn insert(
         (conversation, said.kind, said.at, day, said.automatic, said.content, member, credential, from_email, from_name, quoted_text, original, has_html, cautions, origin.recipients.map(AsJson), origin.hidden_text),
     )?;
     Ok(MessageId(id))
-}
-
-/// Stores what the actor writes now. What the desk writes by itself is an automatic reply.
-pub(super) fn write(
-    tx: &Tx,
-    actor: &Actor,
-    conversation: ConversationId,
-    kind: MessageKind,
-    content: &str,
-) -> Result<MessageId> {
-    let member = actor.member_id();
-    let automatic = member.is_none().then_some(Automatic::AutoReply);
-    let said = Said { kind, automatic, at: tx.now, content: &content.replace("\r\n", "\n") };
-    let id = insert(tx, actor, conversation, &said, &Origin { member, ..Origin::default() })?;
-    Summary::update(tx, conversation, &said).map(|()| id)
 }
 
 /// Up to `limit` messages before a position, oldest first, and whether there are older ones still.

@@ -1,6 +1,7 @@
 //! Figures for a period. They are read from daily tallies, so they cost the same however busy the desk is.
 
 pub mod breakdowns;
+pub mod outcomes;
 pub mod period;
 pub mod report;
 pub mod retally;
@@ -11,6 +12,7 @@ pub mod trends;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::outcomes::{Csat, FirstAnswers};
 use self::period::{Period, PeriodInput};
 use self::tallies::{ContactCounts, ConversationCounts, MessageCounts, Tallies};
 use crate::access::Actor;
@@ -31,7 +33,7 @@ fn declare<I: Input, O: Output>(
 pub fn get_metrics() -> Operation {
     declare("get_metrics", "/metrics", get).describe(
         "Gives a period's headline figures: the conversations begun in it by their present status, contacts, messages, \
-         ratings and the average first response. A figure is null where there is no data.",
+         ratings, what came of automatic answers and the average first response. A figure is null where there is no data.",
     )
 }
 
@@ -50,8 +52,11 @@ struct Service {
     messages: MessageCounts,
     /// Sources, as of now.
     knowledge: list::Counts,
-    /// Null: the desk collects no ratings.
-    csat: Option<f64>,
+    /// The ratings given in the period.
+    csat: Option<Csat>,
+    first_answers: FirstAnswers,
+    /// From 0 to 100, by speed, reopenings and rating.
+    quality_score: Option<f64>,
     /// The mean wait from a customer's first message to the team's first reply.
     first_response_seconds: Option<f64>,
 }
@@ -73,7 +78,9 @@ fn service(tallies: &Tallies, conversations: &ConversationCounts) -> Result<Serv
     Ok(Service {
         messages: tallies.messages()?,
         knowledge: list::counts(tallies.tx, tallies.actor)?,
-        csat: None,
+        csat: tallies.ratings()?.csat(),
+        first_answers: tallies.first_answers()?,
+        quality_score: tallies.quality()?,
         first_response_seconds,
     })
 }

@@ -28,6 +28,8 @@ words! {
         Mentioned = "mentioned",
         /// Someone wrote in a conversation that is assigned to the member.
         Replied = "replied",
+        /// A visitor in a widget waits for a person.
+        Chat = "chat",
         /// A message of theirs failed, bounced or was stopped.
         Unsent = "unsent",
     }
@@ -78,6 +80,7 @@ impl Notification {
             Kind::Assigned => format!("{who} assigned #{number} to you"),
             Kind::Mentioned => format!("{who} mentioned you in #{number}"),
             Kind::Replied => format!("New message in #{number}"),
+            Kind::Chat => format!("A visitor waits in chat #{number}"),
             Kind::Unsent => format!("Your message in #{number} has not arrived"),
         }
     }
@@ -164,6 +167,14 @@ pub fn unread_count(tx: &Tx, actor: &Actor) -> Result<i64> {
 
 pub fn newest_id(tx: &Tx) -> Result<i64> {
     tx.value("SELECT coalesce(max(id), 0) FROM notifications", [])
+}
+
+/// For everyone, since what it told of has been seen to.
+pub fn settle(tx: &Tx, kind: Kind, conversation: ConversationId) -> Result<usize> {
+    tx.execute(
+        "UPDATE notifications SET is_read = TRUE WHERE conversation_id = ? AND kind = ? AND NOT is_read",
+        (conversation, kind),
+    )
 }
 
 /// Those about one conversation, or all.

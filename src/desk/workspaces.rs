@@ -25,7 +25,7 @@ pub fn create(tx: &Tx, new: &NewWorkspace) -> Result<Member> {
     let actor = Actor::system(workspaces::create(tx, new.name, new.timezone)?);
     Event::new(EventKind::WorkspaceCreated).record(tx, &actor)?;
     channels::create(tx, &actor, ChannelKind::Email)?;
-    channels::create(tx, &actor, ChannelKind::WebWidget)?;
+    super::widgets::create(tx, &actor)?;
     let owner = NewMember {
         email: new.owner_email,
         name: new.owner_name,

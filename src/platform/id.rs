@@ -93,10 +93,17 @@ public_ids! {
     GapId = "gap_",
 }
 
-/// Contacts are known by a plain integer.
+/// Contacts and widgets are known by a plain integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct ContactId(pub i64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct WidgetId(pub i64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VisitorId(pub i64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AccountId(pub i64);
@@ -104,7 +111,7 @@ pub struct AccountId(pub i64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileId(pub i64);
 
-row_id!(ContactId, AccountId, FileId);
+row_id!(ContactId, WidgetId, VisitorId, AccountId, FileId);
 
 const MASK: u64 = (1 << 40) - 1;
 /// `SCRAMBLE * UNSCRAMBLE` is 1 modulo 2^40.

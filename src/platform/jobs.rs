@@ -29,6 +29,7 @@ words! {
     /// Each lane has a worker of its own, so slow work in one never delays another.
     pub enum Lane {
         Sending = "sending",
+        Answers = "answers",
         Reading = "reading",
         Embedding = "embedding",
         Notices = "notices",
@@ -44,6 +45,7 @@ impl Lane {
         match self {
             // With a notice, that is the three connections that Microsoft 365 allows a mailbox.
             Self::Sending => 2,
+            Self::Answers => 4,
             Self::Reading => 2,
             Self::Webhooks => 16,
             Self::Embedding | Self::Notices | Self::Timers | Self::Upkeep => 1,

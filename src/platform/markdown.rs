@@ -24,6 +24,11 @@ pub fn to_html(markdown: &str) -> String {
     ammonia::Builder::default().url_relative(ammonia::UrlRelative::Deny).clean(&html).to_string()
 }
 
+/// Plain text as Markdown that shows just that text.
+pub fn escaped(text: &str) -> String {
+    text.chars().flat_map(|c| "\\`*_[]<>#|~&".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
 fn as_typed(event: Event) -> Event {
     match event {
         Event::SoftBreak => Event::HardBreak,

@@ -1,6 +1,6 @@
 //! Who is on which conversation at this moment. It lives in memory, and lapses unless it is renewed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -11,11 +11,13 @@ use super::id::{ConversationId, WorkspaceId};
 use super::words::words;
 
 const LIFETIME: SignedDuration = SignedDuration::from_secs(45);
-/// An agent that reads everything must not fill the memory.
+/// An agent that reads everything, or a crowd of visitors, must not fill the memory.
 const MAX_VISITS: usize = 2_000;
 
 words! {
     pub enum Doing {
+        /// A visitor in the chat.
+        Typing = "typing",
         Replying = "replying",
         /// An agent has just read it.
         Working = "working on it",
@@ -42,7 +44,7 @@ impl Presence {
     pub fn note(&self, workspace: WorkspaceId, key: Key, name: &str, doing: Option<Doing>, now: Time) {
         let mut visits = self.visits();
         match doing {
-            Some(Doing::Working) if visits.len() >= MAX_VISITS => None,
+            Some(Doing::Working | Doing::Typing) if visits.len() >= MAX_VISITS => None,
             Some(doing) => {
                 visits.insert(key, Visit { name: name.to_owned(), doing, workspace, until: now + LIFETIME })
             }
@@ -63,6 +65,19 @@ impl Presence {
             here.filter(|((_, who), it)| who != caller && it.until > now).map(|(_, it)| it.clone()).collect();
         others.sort_by_key(|visit| visit.doing);
         others
+    }
+
+    pub fn is_being_answered(&self, conversation: ConversationId, now: Time) -> bool {
+        self.others(conversation, "", now).iter().any(|visit| visit.doing == Doing::Replying)
+    }
+
+    pub fn being_answered(&self, now: Time) -> BTreeSet<ConversationId> {
+        let visits = self.visits();
+        visits
+            .iter()
+            .filter(|(_, it)| it.doing == Doing::Replying && it.until > now)
+            .map(|((id, _), _)| *id)
+            .collect()
     }
 
     /// Changes with what `caller` could be shown of the others.

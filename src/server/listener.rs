@@ -11,16 +11,19 @@ use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 const MAX_CONNECTIONS: usize = 10_000;
+const SPARE_FILES: u64 = 240;
 /// Also how long an idle connection is kept.
 const HEADER_DEADLINE: Duration = Duration::from_secs(75);
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
 
 pub async fn serve(listener: TcpListener, routes: Router, stop: &CancellationToken) {
+    allow_all_connections();
     let (places, connections) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_DEADLINE);
@@ -41,6 +44,17 @@ pub async fn serve(listener: TcpListener, routes: Router, stop: &CancellationTok
     drop(listener);
     if tokio::time::timeout(SHUTDOWN_GRACE, connections.shutdown()).await.is_err() {
         tracing::warn!("some requests did not finish within {SHUTDOWN_GRACE:?}");
+    }
+}
+
+/// A process usually starts with leave to open 1,024 files, and may raise that itself.
+fn allow_all_connections() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(u64::MAX).min(MAX_CONNECTIONS as u64 + SPARE_FILES);
+    if limit.current.is_some_and(|current| current < wanted)
+        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit })
+    {
+        tracing::warn!("cannot raise the limit on open files: {error}");
     }
 }
 

@@ -20,7 +20,8 @@ const EXPIRING_TABLES: &[&str] = &[
     "member_links",
     "notifications",
     "knowledge_gaps",
-    "mail_acknowledgements",
+    "contact_memories",
+    "allowances",
     "webhook_deliveries",
 ];
 const INTERVAL: SignedDuration = SignedDuration::from_hours(1);

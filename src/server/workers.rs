@@ -9,9 +9,11 @@ use tokio_util::sync::CancellationToken;
 use super::upkeep::Sweep;
 use crate::channels::mail::fetching::Fetchers;
 use crate::channels::mail::receipts::retry::Retry;
+use crate::desk::chat::unread::MailUnread;
 use crate::desk::conversations::scheduled::OneScheduled;
 use crate::desk::conversations::snooze::Wake;
 use crate::desk::deliveries::Deliver;
+use crate::desk::first_answers::answering::Answer;
 use crate::desk::knowledge::embedding::{Embed, ObtainModel};
 use crate::desk::knowledge::scanning::{ReadFile, ScanPage};
 use crate::desk::knowledge::sites::crawl::Crawl;
@@ -35,6 +37,8 @@ pub fn job_runner() -> Runner {
         .with::<Sweep>()
         .with::<send::Attempt>()
         .with::<Deliver>()
+        .with::<Answer>()
+        .with::<MailUnread>()
         .with::<Retry>()
         .with::<Notice>()
         .with::<OneScheduled>()

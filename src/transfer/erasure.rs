@@ -93,8 +93,14 @@ fn erase(tx: &Tx, actor: &Actor, input: OneContact) -> Result<Extent> {
                   OR (kind GLOB 'contact.*' AND ?2 IN (after ->> 'id', before ->> 'id', after ->> 'contact_id')))";
     tx.execute(events, (&conversations, person.profile.id, actor.workspace.id))?;
     tx.execute(&format!("DELETE FROM conversation_tags WHERE conversation_id {IN}"), [&conversations])?;
+    let sql = format!(
+        "DELETE FROM knowledge_gaps WHERE id IN (SELECT gap_id FROM knowledge_gap_askers WHERE conversation_id {IN})"
+    );
+    tx.execute(&sql, [&conversations])?;
     tx.execute(&format!("DELETE FROM conversations WHERE id {IN}"), [&conversations])?;
-    tx.execute("DELETE FROM contacts WHERE id = ?", [person.profile.id])?;
+    for contact in person.aliases.iter().chain([&person.profile.id]) {
+        tx.execute("DELETE FROM contacts WHERE id = ?", [contact])?;
+    }
     take_off_other_conversations(tx, actor, &person)?;
 
     let mut touched: Vec<_> =
@@ -147,17 +153,18 @@ fn forget_copies(tx: &Tx, actor: &Actor, person: &Person) -> Result<()> {
     let names = AsJson(names.collect::<Vec<_>>());
     let mentions = |column: &str| {
         format!(
-            "EXISTS (SELECT 1 FROM json_tree({column}) WHERE (type = 'text' AND lower(atom) {IN}) OR (key IN ('id', 'contact_id') AND atom = ?2))"
+            "EXISTS (SELECT 1 FROM json_tree({column}) WHERE (type = 'text' AND lower(atom) {IN}) OR (key IN ('id', 'contact_id') AND atom IN (SELECT value FROM json_each(?2))))"
         )
     };
+    let contacts = AsJson(person.aliases.iter().chain([&person.profile.id]).collect::<Vec<_>>());
     let sql = format!(
         "DELETE FROM webhook_deliveries WHERE webhook_id IN (SELECT id FROM webhooks WHERE workspace_id = ?3) AND {}",
         mentions("body")
     );
-    tx.execute(&sql, (&names, person.profile.id, actor.workspace.id))?;
+    tx.execute(&sql, (&names, &contacts, actor.workspace.id))?;
     let sql =
         format!("UPDATE idempotency_keys SET result = '{{\"success\":true}}' WHERE {}", mentions("result"));
-    tx.execute(&sql, (&names, person.profile.id)).map(drop)
+    tx.execute(&sql, (&names, &contacts)).map(drop)
 }
 
 /// Where they were only copied. Other people's own words and originals may still name them.

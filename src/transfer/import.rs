@@ -135,6 +135,8 @@ fn store(
         status: record.status,
         priority: record.priority,
         assignee: member(&record.assignee)?,
+        visitor: None,
+        unconfirmed_email: None,
         created_at: record.created_at,
         last_activity_at: record
             .messages

@@ -14,6 +14,8 @@ use crate::desk::contacts::identities::IdentityKind;
 use crate::desk::contacts::notes;
 use crate::desk::contacts::profile::Profile;
 use crate::desk::conversations;
+use crate::desk::conversations::quality::Verdict;
+use crate::desk::first_answers::memory;
 use crate::desk::messages::{self, Message, Position};
 use crate::platform::Platform;
 use crate::platform::error::{Error, Result};
@@ -26,6 +28,8 @@ const ALL: usize = i32::MAX as usize;
 pub struct Person {
     pub profile: Profile,
     pub addresses: Vec<String>,
+    /// The contacts of anonymous chats in which one of their addresses was typed.
+    pub aliases: Vec<ContactId>,
     pub conversations: Vec<ConversationId>,
     /// What they wrote in other people's conversations, and the replies to them there.
     pub messages_elsewhere: Vec<(ConversationId, MessageId)>,
@@ -44,9 +48,15 @@ impl Person {
             (AsJson(&addresses), actor.workspace.id, id),
             |row| row.try_into(),
         )?;
-        let conversations =
-            tx.all("SELECT id FROM conversations WHERE contact_id = ? ORDER BY id", [id], |row| row.get(0))?;
-        Ok(Self { profile, addresses, conversations, messages_elsewhere })
+        let aliases: Vec<ContactId> = tx.all(
+            "SELECT DISTINCT p.id FROM conversations c JOIN contacts p ON p.id = c.contact_id
+             WHERE c.unconfirmed_email IN (SELECT value FROM json_each(?)) AND +c.workspace_id = ? AND p.id <> ? AND p.kind = 'visitor'",
+            (AsJson(&addresses), actor.workspace.id, id),
+            |row| row.get(0),
+        )?;
+        let sql = "SELECT id FROM conversations WHERE contact_id = ? OR contact_id IN (SELECT value FROM json_each(?)) ORDER BY id";
+        let conversations = tx.all(sql, (id, AsJson(&aliases)), |row| row.get(0))?;
+        Ok(Self { profile, addresses, aliases, conversations, messages_elsewhere })
     }
 }
 
@@ -60,14 +70,30 @@ pub async fn export(platform: &Platform, actor: &Actor, id: ContactId) -> Result
     let profile = &person.profile;
     archive.add_json("contact.json", json!({"id": id, "type": profile.kind, "created_at": profile.created_at, "details": *profile.details}))?;
     archive.add_json("internal/notes.json", notes)?;
+    let remembered = store.read(|tx| memory::of(tx, actor, id)).await?;
+    if !remembered.is_empty() {
+        archive.add_json("remembered.json", remembered)?;
+    }
     for id in person.conversations {
         let read = |tx: &Tx| {
-            Ok((conversations::find(tx, actor, id)?, messages::before(tx, id, Position::END, ALL)?.0))
+            Ok((
+                conversations::find(tx, actor, id)?,
+                Verdict::of(tx, id)?,
+                messages::before(tx, id, Position::END, ALL)?.0,
+            ))
         };
-        let (conversation, messages) = store.read(read).await?;
+        let (conversation, verdict, messages) = store.read(read).await?;
         let (private, public) = messages.into_iter().partition(|message| message.kind.is_private());
+        // Someone else may have typed their address.
+        let section =
+            if conversation.contact_id == Some(profile.id) { "conversations" } else { "unconfirmed" };
         let (folder, subject) =
-            (format!("conversations/{}", conversation.number), conversation.text.subject.as_deref());
+            (format!("{section}/{}", conversation.number), conversation.text.subject.as_deref());
+        if let Some(score) = conversation.rating {
+            let comment = verdict.said.map(|said| said.rating_comment.clone());
+            archive
+                .add_json(&format!("{folder}/rating.json"), json!({"score": score, "comment": comment}))?;
+        }
         archive.add_messages(&folder, subject, public).await?;
         archive.add_messages(&format!("internal/{folder}"), subject, private).await?;
     }

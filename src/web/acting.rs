@@ -35,7 +35,7 @@ pub struct Posted {
 
 #[derive(Default, Deserialize)]
 #[serde(transparent)]
-pub struct Fields(Vec<(String, String)>);
+pub struct Fields(pub Vec<(String, String)>);
 
 impl FromRequest<Arc<Site>> for Acting {
     type Rejection = Response;
@@ -80,6 +80,11 @@ impl Posted {
         self.error.is_some() && self.fields.all(field).any(|ticked| ticked == value.to_string())
     }
 
+    /// Whether an option was chosen, in a form that is drawn again with its result.
+    pub fn chose(&self, field: &str, value: &impl ToString) -> bool {
+        self.fields.get(field) == Some(&value.to_string())
+    }
+
     /// A text or a number in the result.
     pub fn shows(&self, pointer: &str) -> Option<String> {
         self.result.pointer(pointer).filter(|value| !value.is_null()).map(display::attribute)
@@ -100,18 +105,28 @@ impl Fields {
     /// its `was_` is left out, so that it does not undo a colleague's change.
     pub async fn submit_to(&self, site: &Site, actor: &Actor, name: &str) -> Result<Value, Failure> {
         let operation = site.dispatcher.find(name).ok_or_else(|| site.dispatcher.unknown(actor, name))?;
+        site.call(actor, name, self.as_input(operation.input_schema(), "").into()).await
+    }
+
+    /// The fields of an object within it are named `object.field`.
+    fn as_input(&self, schema: &Value, prefix: &str) -> Map<String, Value> {
         let mut input = Map::new();
-        for (field, schema) in operation.input_schema()["properties"].as_object().into_iter().flatten() {
+        for (name, schema) in schema["properties"].as_object().into_iter().flatten() {
+            let field = &format!("{prefix}{name}");
             let value = match (self.get(field), schema["type"].as_str()) {
+                (None, Some("object")) => match self.as_input(schema, &format!("{field}.")) {
+                    inner if inner.is_empty() => continue,
+                    inner => inner.into(),
+                },
                 (None, Some("array")) if let Some(items) = self.typed_list(field) => items,
                 (None, _) => continue,
                 (text, _) if text == self.get(&format!("was_{field}")) => continue,
                 (_, Some("array")) => self.all(field).filter(|item| !item.is_empty()).collect(),
                 (Some(text), _) => text.replace("\r\n", "\n").into(),
             };
-            input.insert(field.clone(), value);
+            input.insert(name.clone(), value);
         }
-        site.call(actor, name, input.into()).await
+        input
     }
 
     /// A list that is typed into one field: `lines_of_NAME`, or `list_of_NAME` with commas.

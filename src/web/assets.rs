@@ -27,10 +27,14 @@ pub fn url(path: &str) -> String {
 }
 
 pub async fn serve(Path((_version, path)): Path<(String, String)>) -> Page {
-    let file = Assets::get(&path).ok_or_else(|| Error::not_found("File", "Reload the page."))?;
+    with_cache_control(&path, "public, max-age=31536000, immutable")
+}
+
+pub fn with_cache_control(path: &str, cache_control: &str) -> Page {
+    let file = Assets::get(path).ok_or_else(|| Error::not_found("File", "Reload the page."))?;
     let headers = [
         (header::CONTENT_TYPE, file.metadata.mimetype().to_owned()),
-        (header::CACHE_CONTROL, "public, max-age=31536000, immutable".to_owned()),
+        (header::CACHE_CONTROL, cache_control.to_owned()),
     ];
     Ok((headers, file.data).into_response())
 }

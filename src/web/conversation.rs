@@ -23,6 +23,7 @@ use super::session::SignedIn;
 use super::{Site, display};
 use crate::access::Actor;
 use crate::desk::attachments::Preview;
+use crate::desk::channels::ChannelKind;
 use crate::desk::conversations::status::Status;
 use crate::desk::conversations::{assign, merge};
 use crate::desk::deliveries::DeliveryStatus;

@@ -7,12 +7,17 @@ use crate::access::permissions::Scope;
 use crate::desk::channels::{Channel, ChannelKind};
 use crate::desk::contacts::Contact;
 use crate::desk::contacts::profile::Details;
+use crate::desk::conversations::Conversation;
 use crate::desk::conversations::selection::View;
+use crate::desk::first_answers::Outcome;
 use crate::desk::knowledge::SourceKind;
-use crate::desk::messages::Caution;
+use crate::desk::messages::{Caution, Message};
 use crate::desk::metrics::period::NamedPeriod;
 use crate::desk::notifications::Kind;
 use crate::platform::clock::Time;
+
+/// Whoever has given neither a name nor an address.
+const VISITOR: &str = "Visitor";
 
 /// Words for times, as seen from now in the workspace's time zone.
 pub struct Times {
@@ -55,12 +60,34 @@ impl Times {
     }
 }
 
-pub fn sender_name<'a>(name: &'a Option<String>, email: &'a Option<String>) -> &'a str {
-    name.as_deref().or(email.as_deref()).unwrap_or("Unknown sender")
+pub fn name_or_address<'a>(name: &'a Option<String>, email: &'a Option<String>) -> &'a str {
+    name.as_deref().or(email.as_deref()).unwrap_or(VISITOR)
 }
 
 pub fn contact_name(contact: &Option<Contact>) -> &str {
-    contact.as_ref().map_or("No contact", |contact| sender_name(&contact.text.name, &contact.text.email))
+    contact.as_ref().map_or("No contact", |contact| name_or_address(&contact.text.name, &contact.text.email))
+}
+
+/// Who wrote a message that came in.
+pub fn writer<'a>(message: &'a Message, conversation: &Conversation) -> &'a str {
+    let unknown = if conversation.channel == ChannelKind::WebWidget { VISITOR } else { "Unknown sender" };
+    message.from_name.as_deref().or(message.from_email.as_deref()).unwrap_or(unknown)
+}
+
+pub fn title(conversation: &Conversation) -> &str {
+    match (&conversation.text.subject, conversation.channel) {
+        (None, ChannelKind::WebWidget) => "Chat",
+        (None, ChannelKind::WebForm) => "Contact form",
+        (given, _) => subject(given),
+    }
+}
+
+pub fn first_answer(outcome: &Outcome) -> &'static str {
+    match outcome {
+        Outcome::Confirmed => "Confirmed",
+        Outcome::Silence => "Met with silence",
+        Outcome::HandedOver => "Handed over",
+    }
 }
 
 pub fn subject(subject: &Option<String>) -> &str {
@@ -146,14 +173,14 @@ pub fn source_icon(kind: &SourceKind) -> &'static str {
 }
 
 pub fn channel_name(it: &Channel) -> &str {
-    it.address.as_deref().unwrap_or(channel(&it.kind))
+    it.address.as_deref().or(it.name.as_deref()).unwrap_or(channel(&it.kind))
 }
 
 pub fn profile_name(details: &Details) -> &str {
     [&details.name, &details.email, &details.phone_number]
         .into_iter()
         .find_map(Option::as_deref)
-        .unwrap_or("Unnamed contact")
+        .unwrap_or(VISITOR)
 }
 
 pub fn attribute(value: &Value) -> String {
@@ -179,6 +206,7 @@ pub fn occasion(kind: &Kind) -> &'static str {
         Kind::Assigned => "A conversation is assigned to me",
         Kind::Mentioned => "I am mentioned in a note",
         Kind::Replied => "Someone writes in my conversation",
+        Kind::Chat => "A visitor waits in the chat",
         Kind::Unsent => "A message of mine does not arrive",
     }
 }
@@ -194,6 +222,7 @@ pub fn caution(caution: &Caution) -> &'static str {
         Caution::NewSender => {
             "This sender was not part of the conversation, and gets replies only if you copy them."
         }
+        Caution::UnconfirmedSender => "This address was typed into a form, so it does not prove who wrote.",
         Caution::ForwardedByMember => {
             "Forwarded by a member. The contact is the sender of the forwarded mail."
         }

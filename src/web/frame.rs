@@ -135,11 +135,15 @@ impl Frame {
     }
 
     pub fn has_mailbox(&self) -> bool {
-        self.channels.iter().any(|channel| channel.is_connected)
+        self.channels.iter().any(|channel| channel.is_connected && !channel.kind.is_on_a_website())
     }
 
     pub fn last_received_at(&self) -> Option<Time> {
-        self.channels.iter().filter_map(|channel| channel.last_received_at).max()
+        self.channels
+            .iter()
+            .filter(|channel| !channel.kind.is_on_a_website())
+            .filter_map(|channel| channel.last_received_at)
+            .max()
     }
 }
 

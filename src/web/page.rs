@@ -41,6 +41,10 @@ pub fn may_lead_elsewhere(mut response: Response) -> Response {
     response
 }
 
+/// Marks a response whose own Content-Security-Policy says who may put it in a frame.
+#[derive(Clone)]
+pub struct AllowsFraming;
+
 /// Adds the headers that a response has not chosen for itself.
 pub async fn secure(mut response: Response) -> Response {
     for (name, value) in [
@@ -51,6 +55,9 @@ pub async fn secure(mut response: Response) -> Response {
         (header::CACHE_CONTROL, "no-store"),
     ] {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    if response.extensions().get::<AllowsFraming>().is_some() {
+        response.headers_mut().remove(header::X_FRAME_OPTIONS);
     }
     response
 }

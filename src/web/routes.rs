@@ -93,8 +93,8 @@ fn of_knowledge() -> Routes {
 
 fn of_settings() -> Routes {
     use settings::{
-        apps, audit, channels, mailbox, members, profile, provider_sign_in, receipts, tags, tokens, webhooks,
-        workspace,
+        answers, apps, audit, channels, mailbox, members, profile, provider_sign_in, receipts, tags, tokens,
+        webhooks, widgets, workspace,
     };
     Router::new()
         .route("/settings", with_forms(profile::show))
@@ -103,6 +103,9 @@ fn of_settings() -> Routes {
         .route("/settings/sessions/{id}/end", post(profile::end_session))
         .route("/settings/workspace", with_forms(workspace::show))
         .route("/settings/members", with_forms(members::show))
+        .route("/settings/widgets", with_forms(widgets::list))
+        .route("/settings/widgets/{id}", with_forms(widgets::show))
+        .route("/settings/answers", with_forms(answers::show))
         .route("/settings/tags", with_forms(tags::show))
         .route("/settings/audit", get(audit::show))
         .route("/settings/tokens", get(tokens::show).post(tokens::create))

@@ -1,5 +1,6 @@
 //! The settings pages.
 
+pub mod answers;
 pub mod apps;
 pub mod audit;
 pub mod channels;
@@ -11,4 +12,5 @@ pub mod receipts;
 pub mod tags;
 pub mod tokens;
 pub mod webhooks;
+pub mod widgets;
 pub mod workspace;

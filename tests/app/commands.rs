@@ -47,7 +47,7 @@ async fn the_demo_has_a_folder_of_its_own_and_prints_keys_that_work() {
         assert_has(browser.get("/inbox").await.body, "Charged twice");
         let open =
             Agent::new(&server.url, server.word_after("Bearer")).call("list_conversations", json!({})).await;
-        assert_eq!(open["conversations"].as_array().unwrap().len(), 7);
+        assert_eq!(open["conversations"].as_array().unwrap().len(), 8);
     }
     assert!(!installation.path("helpdesk-data").exists());
 }

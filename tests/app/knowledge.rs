@@ -1,4 +1,4 @@
-mod answers;
+pub mod answers;
 mod gaps;
 mod meaning;
 mod pages;
@@ -13,7 +13,7 @@ const LOCAL_PAGES: &str = "rate_limits.enabled = false\nnetwork.allow_private_pa
 
 impl Desk {
     /// Returns its id.
-    async fn write(&self, name: &str, body: &str, audience: &str) -> Value {
+    pub async fn write(&self, name: &str, body: &str, audience: &str) -> Value {
         self.call("add_knowledge_text", json!({"name": name, "body": body, "audience": audience})).await["source"]["id"].take()
     }
 
@@ -27,11 +27,11 @@ impl Desk {
         each(&self.call("search_knowledge", json!({"query": query})).await["results"], "/source/name")
     }
 
-    async fn ask(&self, question: &str) -> Value {
+    pub async fn ask(&self, question: &str) -> Value {
         self.call("a2a_knowledge_agent", json!({"question": question})).await
     }
 
-    async fn stock(&self) {
+    pub async fn stock(&self) {
         self.write("Returns", "Send unused gear back within 30 days for a full refund.", "customers").await;
         self.write(
             "Shipping",

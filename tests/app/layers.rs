@@ -8,7 +8,7 @@ const LAYERS: &[&[&str]] = &[
     &["desk"],
     &["channels", "transfer"],
     &["catalogue"],
-    &["api", "mcp", "oauth", "web"],
+    &["api", "mcp", "oauth", "portal", "web"],
     &["server", "demo"],
     &["cli", "lib", "main"],
 ];

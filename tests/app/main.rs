@@ -26,6 +26,7 @@ mod notifications;
 mod oauth;
 mod pages;
 mod platform;
+mod portal;
 mod result_size;
 mod search;
 mod sign_in;

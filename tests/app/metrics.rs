@@ -267,7 +267,9 @@ async fn after_any_run_of_changes_the_tallies_equal_a_recount() {
                UNION ALL SELECT 'tag ' || tag_id, day, c.channel_id FROM conversation_tags JOIN conversations c ON c.id = conversation_id WHERE c.status <> 'spam'
                UNION ALL SELECT kind, day, 0 FROM contacts) GROUP BY 1, 2, 3
              UNION ALL SELECT 'seconds to resolve', resolved_day, channel_id, sum((resolved_at - created_at) / 1000) AS seconds
-               FROM conversations WHERE status = 'resolved' GROUP BY 2, 3 HAVING seconds <> 0"
+               FROM conversations WHERE status = 'resolved' GROUP BY 2, 3 HAVING seconds <> 0
+             UNION ALL SELECT 'scored', resolved_day, channel_id, count(*) FROM conversations WHERE quality IS NOT NULL GROUP BY 2, 3
+             UNION ALL SELECT 'quality points', resolved_day, channel_id, sum(quality ->> 'score') FROM conversations WHERE quality IS NOT NULL GROUP BY 2, 3"
                 .to_owned(),
         ),
     ] {

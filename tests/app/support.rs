@@ -1,6 +1,7 @@
 mod agent;
 mod app;
 mod browser;
+mod chat;
 mod desk;
 mod mail;
 mod process;
@@ -10,6 +11,7 @@ mod site;
 pub use agent::Agent;
 pub use app::{App, CALLBACK, Fields, json_of, register, shared_key};
 pub use browser::{Browser, Page};
+pub use chat::Chat;
 pub use desk::{Desk, OWNER, PASSWORD};
 pub use helpdesk::access::permissions::Role;
 pub use helpdesk::desk::conversations::scheduled::UNDO_TIME;

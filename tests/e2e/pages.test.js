@@ -9,7 +9,7 @@ const browser = await launch();
 after(() => Promise.all([browser.close(), demo.stop()]));
 demo.run(["--demo", "mail", "deliver"], "This is no mail.");
 
-const SETTINGS = ["profile", "workspace", "members", "channels", "mail", "tags", "tokens", "apps", "webhooks", "audit"];
+const SETTINGS = ["profile", "workspace", "members", "channels", "mail", "widgets", "widgets/2", "answers", "tags", "tokens", "apps", "webhooks", "audit"];
 const PAGES = ["notifications", "contacts", "reports", "knowledge", "knowledge/gaps", "knowledge/new", "knowledge/try?q=can+I+swap+it+for+another+size", "search?q=ordr", ...SETTINGS.map((name) => `settings/${name}`)];
 
 async function inspectAll(page, desk, prefix, paths) {
@@ -60,7 +60,7 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await inspect(page, `${screen}/sign-in`);
     await signIn(page, { email: demo.printed(/Email: +(\S+)/), password: demo.printed(/Password: (\S+)/) });
     await inspect(page, `${screen}/inbox`);
-    for (const subject of ["Charged twice", "Group discount", "Change delivery", "Invoice with"]) {
+    for (const subject of ["Charged twice", "Group discount", "Change delivery", "Invoice with", "Kofi Mensah"]) {
       await page.goto(demo.url);
       await page.getByRole("link", { name: subject }).click();
       await page.locator("#subject").waitFor();
@@ -74,7 +74,7 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await page.goto(`${demo.url}/oauth/authorize?${request}&client_id=muse&redirect_uri=https://muse.ai/api/hatch/oauth/callback`);
     await page.getByLabel("Read only").check();
     await inspect(page, `${screen}/consent-read-only`);
-    await inspectAll(page, demo, `${screen}/`, [...PAGES, "settings/channels/new", "contacts/1", "inbox?view=all&priority=high", "forgot", "nowhere"]);
+    await inspectAll(page, demo, `${screen}/`, [...PAGES, "settings/channels/new", "contact", "contacts/1", "inbox?view=all&priority=high", "forgot", "nowhere"]);
     await page.goto(`${demo.url}/knowledge`);
     await page.getByRole("link", { name: "Returns and exchanges" }).click();
     await page.getByText("Versions").waitFor();

@@ -10,6 +10,7 @@ use super::mailbox::Mailbox;
 use super::parse::subject::{self, Prefix};
 use crate::desk::attachments::Attachment;
 use crate::desk::deliveries::outgoing::{Outgoing, Public};
+use crate::platform::config::Origin;
 use crate::platform::error::{Error, Result};
 use crate::platform::markdown;
 
@@ -19,6 +20,7 @@ const MAX_QUOTED_BYTES: usize = 20_000;
 pub struct Letter<'a> {
     pub outgoing: &'a Outgoing,
     pub mailbox: &'a Mailbox,
+    pub site: Origin,
     /// The ids that it answers, oldest first.
     pub lineage: Vec<String>,
     pub files: Vec<(&'a Attachment, Vec<u8>)>,
@@ -29,6 +31,8 @@ pub struct Letter<'a> {
 struct Body<'a> {
     content: &'a str,
     signature: Option<&'a str>,
+    /// A question, and the links that answer it.
+    footer: Option<(&'static str, Vec<(&'static str, String)>)>,
     /// Threads an answer whose headers were lost on the way.
     reference: String,
     /// The line or lines that introduce it, and its text.
@@ -62,7 +66,7 @@ impl Letter<'_> {
         if !recipients.cc.is_empty() {
             mail = mail.cc(list(&recipients.cc));
         }
-        if message.is_automatic {
+        if message.automatic.is_some() {
             mail = mail
                 .header("Auto-Submitted", Raw::new("auto-replied"))
                 .header("X-Auto-Response-Suppress", Raw::new("All"));
@@ -86,6 +90,9 @@ impl Letter<'_> {
     }
 
     fn subject(&self) -> String {
+        if self.outgoing.answers_website {
+            return format!("Re: Your message to {}", self.outgoing.desk.workspace.name);
+        }
         let Some(subject) = &self.outgoing.subject else {
             return if self.lineage.is_empty() {
                 self.outgoing.desk.workspace.name.clone()
@@ -105,6 +112,7 @@ impl Letter<'_> {
         Body {
             content: &message.content,
             signature: self.mailbox.settings.signature.as_deref(),
+            footer: self.outgoing.footer.map(|footer| (footer.question(), footer.links(&self.site, token))),
             reference: format!("Reference: {token}"),
             earlier: quoted.as_ref().map(|quoted| self.earlier(quoted)),
             is_forward: *is_forward,
@@ -151,7 +159,10 @@ impl Body<'_> {
                 .lines()
                 .fold(introduction.clone(), |quote, line| quote + "\n" + format!("> {line}").trim_end()),
         });
-        let parts = [Some(self.content.to_owned()), signature, Some(self.reference.clone()), earlier];
+        let footer = self.footer.as_ref().map(|(question, links)| {
+            links.iter().fold(question.to_string(), |text, (label, url)| format!("{text}\n{label}: {url}"))
+        });
+        let parts = [Some(self.content.to_owned()), signature, footer, Some(self.reference.clone()), earlier];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
     }
 }

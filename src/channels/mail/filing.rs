@@ -11,13 +11,13 @@ use super::{acknowledgement, bounces, receipts};
 use crate::access::{Actor, members};
 use crate::desk::attachments::NewAttachment;
 use crate::desk::channels::addresses;
-use crate::desk::contacts;
 use crate::desk::conversations::audience::{Audience, Heard, MAX_RECIPIENTS};
 use crate::desk::conversations::receive::{self, Incoming};
 use crate::desk::conversations::start::{self, NewConversation};
 use crate::desk::conversations::status::{self, Status};
 use crate::desk::conversations::{self, Conversation};
 use crate::desk::messages::{Caution, Origin, Recipients};
+use crate::desk::{chat, contacts, first_answers};
 use crate::platform::error::Result;
 use crate::platform::id::{ChannelId, FileId, MessageId};
 use crate::platform::store::Tx;
@@ -53,7 +53,11 @@ impl Filing<'_> {
         // Spam must not get into, or reopen, a conversation that people are working on.
         let joined =
             joined.filter(|joined| spam_reason.is_none() || joined.conversation.status == Status::Spam);
-        let destination = joined.map_or_else(|| self.begin(spam_reason.is_some()), Ok)?;
+        let mut destination = joined.map_or_else(|| self.begin(spam_reason.is_some()), Ok)?;
+        let is_a_persons = mail.automatic.is_none() && !destination.is_private;
+        if is_a_persons && destination.conversation.channel.is_on_a_website() {
+            destination.conversation = chat::moving::to_mail(tx, desk, destination.conversation)?;
+        }
         let message = self.add_to(&destination)?;
         let Destination { conversation, is_private, .. } = &destination;
         // Nor may it draw later answers into Spam.
@@ -72,8 +76,12 @@ impl Filing<'_> {
         if self.arrival.old.is_some_and(|old| old.is_answered) && conversation.last_activity_at <= tx.now {
             status::set(tx, desk, &conversations::find(tx, desk, conversation.id)?, Status::Resolved, None)?;
         }
-        if destination.is_new && !destination.is_members_forward && self.may_be_answered() {
+        let may_be_answered = destination.is_new && !destination.is_members_forward && self.may_be_answered();
+        if may_be_answered {
             acknowledgement::send(tx, desk, conversation)?;
+        }
+        if is_a_persons {
+            first_answers::hear(tx, desk, conversation.id, may_be_answered)?;
         }
         Ok((message, None))
     }
@@ -110,7 +118,7 @@ impl Filing<'_> {
     fn spam_reason(&self, joined: Option<&Destination>) -> Result<Option<&'static str>> {
         let (tx, desk, mail) = (self.tx, self.desk(), self.mail);
         for sender in mail.customer.iter().chain(&mail.from) {
-            if contacts::standing(tx, desk, &sender.address)?.is_blocked {
+            if contacts::is_blocked(tx, desk, &sender.address)? {
                 return Ok(Some("The sender is blocked."));
             }
         }
@@ -204,6 +212,9 @@ impl Filing<'_> {
         let message = receive::add(tx, desk, conversation, &incoming)?;
         // A forger must not steer where the replies go.
         if is_a_voice && !self.may_be_forged() {
+            if audience.is_contact(tx, desk, &self.sender())? {
+                chat::moving::show_own_mail(tx, conversation, message)?;
+            }
             audience.hear(tx, desk, message, self.heard()?)?;
             audience.save(tx)?;
         }

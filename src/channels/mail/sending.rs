@@ -58,7 +58,13 @@ async fn send(platform: &Platform, outgoing: &Outgoing) -> Result<Option<Fault>,
 }
 
 async fn write(platform: &Platform, mailbox: &Mailbox, outgoing: &Outgoing) -> Result<Vec<u8>> {
-    let mut letter = Letter { outgoing, mailbox, lineage: Vec::new(), files: Vec::new() };
+    let mut letter = Letter {
+        outgoing,
+        mailbox,
+        site: platform.config.public_url(),
+        lineage: Vec::new(),
+        files: Vec::new(),
+    };
     if !outgoing.is_forward {
         let read = |tx: &Tx| {
             threading::lineage(tx, outgoing.conversation, outgoing.message.id, &domain_of(mailbox.address()))

@@ -43,7 +43,8 @@ pub fn find(tx: &Tx, desk: &Actor, channel: ChannelId, mail: &Mail) -> Result<Op
     };
     let sent = |token: String| -> Result<_> {
         let Some(message) = deliveries::with_token(tx, desk, &token)? else { return Ok(None) };
-        let is_here = conversations::find(tx, desk, message.conversation)?.channel_id == channel;
+        let conversation = conversations::find(tx, desk, message.conversation)?;
+        let is_here = conversation.channel_id == channel || conversation.channel.is_on_a_website();
         Ok(is_here.then(|| Thread::of(&message)))
     };
     let by_headers = mail.references.iter().map(|id| match tokens_in(id.as_bytes()).next() {

@@ -86,10 +86,8 @@ async fn get(platform: &Arc<Platform>, actor: &Actor, input: GetAttachment) -> R
     } else if VIEWABLE_IMAGES.contains(&&*content_type) && size <= MAX_INLINE_IMAGE_BYTES {
         content.base64 = Some(BASE64_STANDARD.encode(platform.files.read(&platform.store, file).await?));
     }
-    let download_expires_at = platform.clock.now() + days(1);
-    let claim = format!("{}.{id}.{}", actor.workspace.id, download_expires_at.as_second());
-    let download_url =
-        format!("{}/files/{claim}.{}", platform.config.public_url(), platform.vault.sign(PURPOSE, &claim));
+    let (path, download_expires_at) = link(platform, actor.workspace.id, id);
+    let download_url = format!("{}{path}", platform.config.public_url());
     Ok(Fetched {
         attachment: Linked {
             id,
@@ -106,6 +104,13 @@ async fn get(platform: &Arc<Platform>, actor: &Actor, input: GetAttachment) -> R
 fn image(result: &Value) -> Option<(&str, &str)> {
     let attachment = &result["attachment"];
     attachment["untrusted_customer_content"]["base64"].as_str().zip(attachment["content_type"].as_str())
+}
+
+/// A path that gives the file to anyone, and until when.
+pub fn link(platform: &Platform, workspace: WorkspaceId, id: AttachmentId) -> (String, Time) {
+    let expires_at = platform.clock.now() + days(1);
+    let claim = format!("{workspace}.{id}.{}", expires_at.as_second());
+    (format!("/files/{claim}.{}", platform.vault.sign(PURPOSE, &claim)), expires_at)
 }
 
 /// The attachment behind the last part of a `download_url`, while that is valid.

@@ -5,6 +5,7 @@ use super::health::{self, Problem};
 use super::{Channel, ChannelKind, NO_OUTGOING_SERVER};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
+use crate::desk::first_answers::Mode;
 use crate::operation::{Class, Nothing, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
@@ -14,6 +15,8 @@ use crate::platform::words::words;
 
 const AVAILABLE: &[Available] = &[
     Available { kind: "email", how: "An owner connects a mailbox under Settings, Channels." },
+    Available { kind: "web_widget", how: "An owner adds a widget under Settings, Chat and form." },
+    Available { kind: "web_form", how: "An owner opens the contact form under Settings, Chat and form." },
     Available { kind: "webhook", how: "An owner adds one under Settings." },
 ];
 
@@ -47,6 +50,7 @@ pub struct Integration {
     pub address: Option<String>,
     pub status: Health,
     pub can_send: bool,
+    pub first_answers: Mode,
     pub problem: Option<String>,
     pub failing_since: Option<Time>,
     pub last_received_at: Option<Time>,
@@ -70,10 +74,11 @@ pub fn integrations(tx: &Tx, actor: &Actor) -> Result<Vec<Integration>> {
 
 impl Integration {
     pub fn new(channel: Channel, problems: &[Problem]) -> Self {
-        let Channel { id, kind, name, address, is_connected, can_send, last_received_at } = channel;
+        let Channel { id, kind, name, address, is_connected, can_send, first_answers, last_received_at } =
+            channel;
         let own: Vec<_> = problems.iter().filter(|problem| problem.channel == id).collect();
         let mut reasons: Vec<_> = own.iter().map(|problem| &*problem.fault.reason).collect();
-        reasons.extend((!can_send).then_some(NO_OUTGOING_SERVER));
+        reasons.extend((!can_send && !kind.is_on_a_website()).then_some(NO_OUTGOING_SERVER));
         reasons.dedup();
         let status = match (own.is_empty(), is_connected) {
             (false, _) => Health::Failing,
@@ -82,6 +87,17 @@ impl Integration {
         };
         let problem = (!reasons.is_empty()).then(|| reasons.join(" "));
         let failing_since = own.iter().map(|problem| problem.since).min();
-        Self { id, kind, name, address, status, can_send, problem, failing_since, last_received_at }
+        Self {
+            id,
+            kind,
+            name,
+            address,
+            status,
+            can_send,
+            first_answers,
+            problem,
+            failing_since,
+            last_received_at,
+        }
     }
 }

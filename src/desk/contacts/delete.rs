@@ -118,6 +118,7 @@ pub(super) fn remove(tx: &Tx, actor: &Actor, id: ContactId) -> Result<()> {
             .before(json!({"contact_id": id}))
             .record(tx, actor)?;
     }
+    tx.execute("UPDATE conversations SET unconfirmed_email = NULL WHERE contact_id = ?", [id])?;
     tx.execute("DELETE FROM contacts WHERE id = ?", [id])?;
     Event::new(EventKind::ContactDeleted).before(json!({"id": id})).record(tx, actor)
 }

@@ -75,6 +75,7 @@ struct Saved {
 fn create(tx: &Tx, actor: &Actor, fields: Fields) -> Result<Saved> {
     let (kind, mut details) = (fields.kind, Details::default());
     fields.apply(&mut details)?;
+    require_some_name(&details)?;
     let profile = Profile::new(tx.now, details);
     Ok(Saved { contact: add(tx, actor, Profile { kind: kind.unwrap_or(profile.kind), ..profile })? })
 }
@@ -85,7 +86,12 @@ fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Saved> {
     let reach = |it: &Profile| json!([it.blocked, identities::main(it), it.details.identities]);
     let reach_before = reach(&profile);
     profile.blocked = input.blocked.unwrap_or(profile.blocked);
+    // A visitor in the chat may never have had one.
+    let was_anonymous = is_anonymous(&profile.details);
     input.fields.apply(&mut profile.details)?;
+    if !was_anonymous {
+        require_some_name(&profile.details)?;
+    }
     if reach(&profile) != reach_before {
         require_all_conversations_in_sight(tx, actor, profile.id)?;
     }
@@ -111,7 +117,7 @@ pub(super) fn add(tx: &Tx, actor: &Actor, mut profile: Profile) -> Result<Profil
     Profile::find(tx, actor, profile.id)
 }
 
-pub(super) fn save(tx: &Tx, actor: &Actor, mut profile: Profile) -> Result<Profile> {
+pub fn save(tx: &Tx, actor: &Actor, mut profile: Profile) -> Result<Profile> {
     let stored = Profile::find(tx, actor, profile.id)?;
     if json!(stored) != json!(profile) {
         profile.updated_at = tx.now;
@@ -159,12 +165,15 @@ impl Fields {
                 format!("A contact's attributes may take {MAX_ATTRIBUTE_BYTES} bytes of JSON in all."),
             ));
         }
-        if [&details.name, &details.email, &details.phone_number].iter().all(|field| field.is_none()) {
-            return Err(Error::invalid(
-                "name",
-                "A contact needs at least one of `name`, `email` and `phone_number`.",
-            ));
-        }
         Ok(())
     }
+}
+
+fn is_anonymous(details: &Details) -> bool {
+    details.name.is_none() && !details.is_reachable()
+}
+
+fn require_some_name(details: &Details) -> Result<()> {
+    let message = "A contact needs at least one of `name`, `email` and `phone_number`.";
+    if is_anonymous(details) { Err(Error::invalid("name", message)) } else { Ok(()) }
 }

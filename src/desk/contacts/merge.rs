@@ -53,8 +53,9 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
             Event::new(EventKind::ContactChanged).on(conversation).before(json!({"contact_id": from.id}));
         event.after(json!({"contact_id": into.id})).record(tx, actor)?;
     }
-    tx.execute("UPDATE conversation_merges SET contact_id = ? WHERE contact_id = ?", (into.id, from.id))?;
-    tx.execute("UPDATE contact_notes SET contact_id = ? WHERE contact_id = ?", (into.id, from.id))?;
+    for table in ["conversation_merges", "contact_notes", "contact_memories", "visitors"] {
+        tx.execute(&format!("UPDATE {table} SET contact_id = ? WHERE contact_id = ?"), (into.id, from.id))?;
+    }
     tx.execute(
         "UPDATE contacts SET last_activity_at = ? WHERE id = ?",
         (into.last_activity_at.max(from.last_activity_at), into.id),

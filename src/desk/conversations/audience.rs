@@ -49,15 +49,18 @@ impl Audience {
     /// It begins afresh when the conversation's contact or their address has changed.
     pub fn of(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<Self> {
         let contact = conversation.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?;
+        let typed = conversation.text.unconfirmed_email.clone();
         let Some((contact, email)) =
             contact.and_then(|it| Some((it.id, it.text.email.as_ref()?.to_lowercase())))
         else {
-            return Ok(Self::default());
+            return Ok(Self { to: typed, ..Self::default() });
         };
+        // The team may have corrected the contact's address since.
+        let holder = typed.as_ref().map_or(Ok(None), |typed| contacts::holding_email(tx, actor, typed))?;
+        let to = typed.filter(|_| holder == Some(contact)).or(Some(email.clone()));
         let sql = "SELECT audience FROM audiences WHERE conversation_id = ? AND contact_email = ?";
         let stored = tx.first(sql, (conversation.id, &email), |row| row.get::<_, AsJson<Self>>(0))?;
-        let audience =
-            stored.map_or_else(|| Self { to: Some(email.clone()), ..Self::default() }, |json| json.0);
+        let audience = stored.map_or_else(|| Self { to, ..Self::default() }, |json| json.0);
         Ok(Self { owner: Some(Owner { conversation: conversation.id, contact, email }), ..audience })
     }
 

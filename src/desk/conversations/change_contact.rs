@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::Conversation;
 use crate::access::Actor;
 use crate::access::permissions::Role;
 use crate::desk::contacts::identities::IdentityKind;
@@ -9,7 +10,7 @@ use crate::desk::contacts::{self, Contact};
 use crate::operation::{Class, Operation};
 use crate::platform::error::Result;
 use crate::platform::events::{Event, EventKind};
-use crate::platform::id::ConversationId;
+use crate::platform::id::{ContactId, ConversationId};
 use crate::platform::store::Tx;
 
 pub fn change_conversation_contact() -> Operation {
@@ -37,14 +38,22 @@ fn change(tx: &Tx, actor: &Actor, input: Change) -> Result<Changed> {
     let contact =
         contacts::with_email(tx, actor, &IdentityKind::Email.normalize("email", &input.email)?, None)?;
     let shown = contacts::find(tx, actor, contact)?;
+    hand_to(tx, actor, &conversation, contact).map(|changed| Changed { contact: shown, changed })
+}
+
+/// Returns whether that is another contact. Their address then counts as confirmed, and a visitor no longer takes part.
+pub fn hand_to(tx: &Tx, actor: &Actor, conversation: &Conversation, contact: ContactId) -> Result<bool> {
+    tx.execute(
+        "UPDATE conversations SET contact_id = ?1, unconfirmed_email = NULL, visitor_id = iif(contact_id IS ?1, visitor_id, NULL) WHERE id = ?2",
+        (contact, conversation.id),
+    )?;
     let changed = conversation.contact_id != Some(contact);
     if changed {
-        tx.execute("UPDATE conversations SET contact_id = ? WHERE id = ?", (contact, conversation.id))?;
         Event::new(EventKind::ContactChanged)
             .on(conversation.id)
             .before(json!({"contact_id": conversation.contact_id}))
             .after(json!({"contact_id": contact}))
             .record(tx, actor)?;
     }
-    Ok(Changed { contact: shown, changed })
+    Ok(changed)
 }

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::quality::Verdict;
 use super::tag::Tagged;
 use super::timeline::{self, Change};
 use crate::access::Actor;
@@ -61,6 +62,8 @@ struct GetConversation {
 struct Thread {
     conversation: Tagged,
     contact: Option<Contact>,
+    #[serde(flatten)]
+    verdict: Verdict,
     messages: Vec<ShownMessage>,
     has_more: bool,
     next_before: Option<MessageId>,
@@ -93,6 +96,7 @@ fn get(tx: &Tx, actor: &Actor, input: GetConversation) -> Result<Thread> {
     let has_earlier_changes = timeline.drain(..timeline.len().saturating_sub(MAX_CHANGES)).count() > 0;
     let mut thread = Thread {
         contact: conversation.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?,
+        verdict: Verdict::of(tx, conversation.id)?,
         timeline,
         truncated: has_earlier_changes
             .then_some("For earlier changes, pass the time of the first in timeline as before."),

@@ -66,6 +66,7 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
     inherit(tx, actor, &from, &into)?;
     Summary::recompute(tx, into.id)?;
     keep_earliest_times(tx, &from, &into)?;
+    keep_what_the_customer_left(tx, &from, &into)?;
     super::touch(tx, into.id)?;
 
     tx.execute("UPDATE conversation_merges SET into_id = ? WHERE into_id = ?", (into.id, from.id))?;
@@ -116,6 +117,22 @@ fn keep_earliest_times(tx: &Tx, from: &Conversation, into: &Conversation) -> Res
            waiting_since = iif(status = 'resolved', NULL, ?), has_failed_to_send = has_failed_to_send OR ? WHERE id = ?",
         (older.id, waiting_since, from.has_failed_to_send, into.id),
     )
+}
+
+/// Its rating and its escalation, unless the one that remains has its own. A visitor who is in both stays in the chat.
+fn keep_what_the_customer_left(tx: &Tx, from: &Conversation, into: &Conversation) -> Result<()> {
+    tx.execute(
+        "UPDATE conversations SET (rating, rating_comment, rated_at, rated_day) =
+           (SELECT rating, rating_comment, rated_at, rated_day FROM conversations WHERE id = ?) WHERE id = ? AND rating IS NULL",
+        (from.id, into.id),
+    )?;
+    tx.execute(
+        "UPDATE conversations SET escalation = coalesce(escalation, ?1), first_answer = iif(?1 IS NULL, first_answer, 'handed_over') WHERE id = ?2",
+        (from.escalation, into.id),
+    )?;
+    let sql = "UPDATE visitors SET conversation_id = ? WHERE conversation_id = ? AND id = ?";
+    tx.execute(sql, (into.id, from.id, into.visitor_id))?;
+    super::quality::update(tx, into.id)
 }
 
 /// Where a conversation went, if it was merged into one that the actor can see.

@@ -6,12 +6,13 @@ use super::Conversation;
 use super::audience::{self, Audience, MAX_RECIPIENTS};
 use super::note;
 use super::scheduled::{self, Scheduled};
+use super::status::Status;
 use super::written::{self, Written};
 use crate::access::Actor;
 use crate::access::permissions::{Role, Scope, Tier};
-use crate::desk::deliveries;
 use crate::desk::messages::{self, MAX_CONTENT_CHARS, MessageKind, Recipients};
 use crate::desk::uploads::{self, MAX_FILES};
+use crate::desk::{chat, deliveries};
 use crate::operation::{Bucket, Class, Operation};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::{ConversationId, MessageId, UploadId};
@@ -107,7 +108,17 @@ pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, reply: &Reply) 
     uploads::attach(tx, actor, reply.upload_ids.as_deref().unwrap_or_default(), written.message_id)?;
     // A new reply takes the place of one that failed.
     deliveries::mark_conversation(tx, conversation, false)?;
-    deliveries::queue(tx, actor, conversation, written, &recipients, audience.quotable)
+    if conversation.status == Status::Resolved {
+        super::quality::update(tx, conversation.id)?;
+    }
+    match conversation.visitor_id {
+        Some(_) if reply.cc.iter().chain(&reply.bcc).flatten().next().is_some() => {
+            Err(Error::invalid("cc", "A reply in a chat cannot be copied to anyone.")
+                .with_next_step("Forward it instead."))
+        }
+        Some(visitor) => chat::lines::reply(tx, visitor, conversation, written),
+        None => deliveries::queue(tx, actor, conversation, written, &recipients, audience.quotable),
+    }
 }
 
 pub(super) fn find_unchanged(

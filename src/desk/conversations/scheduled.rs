@@ -63,7 +63,7 @@ struct Schedule {
     conversation_id: ConversationId,
     #[serde(flatten)]
     reply: Reply,
-    /// An ISO 8601 time, tomorrow_morning or next_week. Default: in ten seconds.
+    /// An ISO 8601 time, tomorrow_morning or next_week. Default: in ten seconds, or in a chat at once.
     #[schemars(length(max = 100))]
     send_at: Option<String>,
     /// Also resolves the conversation, at once.
@@ -82,11 +82,17 @@ pub struct OneScheduled {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct Outcome {
+    /// Null if it has gone already.
+    scheduled_id: Option<ScheduledId>,
+}
+
+#[derive(Serialize, JsonSchema)]
 struct TakenBack {
     conversation_id: ConversationId,
 }
 
-fn schedule(tx: &Tx, actor: &Actor, input: Schedule) -> Result<OneScheduled> {
+fn schedule(tx: &Tx, actor: &Actor, input: Schedule) -> Result<Outcome> {
     let conversation = reply::find_unchanged(tx, actor, input.conversation_id, input.last_seen_message_id)?;
     let send_at = filled(input.send_at.as_deref())
         .map_or(Ok(tx.now + UNDO_TIME), |text| wake_time(tx, actor, "send_at", text))?;
@@ -104,10 +110,14 @@ fn schedule(tx: &Tx, actor: &Actor, input: Schedule) -> Result<OneScheduled> {
         let next_step = "Look at the conversation as it is now, then send again if the reply still fits.";
         return Err(Error::new(Code::Conflict, format!("{obstacle}, so nothing was sent."), next_step));
     }
-    // A rehearsal finds now what would be refused then.
-    tx.attempt_keeping(|| reply::send(tx, actor, &conversation, &input.reply), |_| false)?;
+    // A visitor in a chat is not kept waiting. Otherwise a rehearsal finds now what would be refused then.
+    let goes_now = conversation.visitor_id.is_some() && filled(input.send_at.as_deref()).is_none();
+    tx.attempt_keeping(|| reply::send(tx, actor, &conversation, &input.reply).map(|_| goes_now), |it| *it)?;
     let has_resolved =
         input.resolve == Some(true) && status::set(tx, actor, &conversation, Status::Resolved, None)?;
+    if goes_now {
+        return Ok(Outcome { scheduled_id: None });
+    }
     let id = tx.insert(
         "INSERT INTO scheduled_replies (conversation_id, member_id, send_at, created_at, last_message_id, addressees, has_resolved, reply)
          VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(id), 0) FROM messages WHERE conversation_id = ?1), ?5, ?6, ?7)",
@@ -118,7 +128,7 @@ fn schedule(tx: &Tx, actor: &Actor, input: Schedule) -> Result<OneScheduled> {
         .on(conversation.id)
         .after(json!({"id": scheduled.scheduled_id}))
         .record(tx, actor)?;
-    scheduled.schedule(tx, send_at).map(|()| scheduled)
+    scheduled.schedule(tx, send_at).map(|()| Outcome { scheduled_id: Some(scheduled.scheduled_id) })
 }
 
 fn take_back(tx: &Tx, actor: &Actor, input: OneScheduled) -> Result<TakenBack> {

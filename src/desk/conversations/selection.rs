@@ -7,6 +7,7 @@ use super::list::StatusFilter;
 use super::priority::Priority;
 use super::status::Status;
 use crate::access::Actor;
+use crate::desk::first_answers::Outcome;
 use crate::desk::visibility::Visible;
 use crate::platform::clock::Day;
 use crate::platform::error::Result;
@@ -16,6 +17,7 @@ use crate::platform::words::words;
 
 /// As an assignee, here and in the tallies.
 pub const NOBODY: MemberId = MemberId(0);
+pub const ANY_RATING: u8 = 0;
 /// With fewer conversations than this, it is quicker to begin from the tag than to look for it in each.
 const RARE_TAG: i64 = 2_000;
 /// As in the index `conversations_by_wait`.
@@ -59,6 +61,9 @@ pub struct Selection {
     pub from: Option<Date>,
     pub to: Option<Date>,
     pub hour: Option<u8>,
+    /// A score or `ANY_RATING`. The days are then those in which they were rated.
+    pub rating: Option<u8>,
+    pub first_answer: Option<Outcome>,
     pub sort: Option<Sort>,
     /// For a caller who also chooses the status.
     #[serde(skip)]
@@ -137,6 +142,8 @@ impl Selection {
         let index = match self {
             _ if only_failed => "INDEXED BY conversations_failed_to_send",
             Self { contact: Some(_), .. } => "INDEXED BY conversations_by_contact",
+            Self { rating: Some(_), .. } => "INDEXED BY conversations_by_rating",
+            Self { first_answer: Some(_), .. } => "INDEXED BY conversations_by_first_answer",
             _ if is_rare_tag => "NOT INDEXED",
             _ if is_by_wait => "INDEXED BY conversations_by_wait",
             Self { view: View::All, from: Some(_), .. } => "INDEXED BY conversations_by_creation",
@@ -156,6 +163,8 @@ impl Selection {
             .and_if("c.contact_id = ?", self.contact)
             .and_if("c.channel_id = ?", self.channel)
             .and_if("c.hour = ?", self.hour)
+            .and_if("c.rating IS NOT NULL AND ? IN (0, c.rating)", self.rating)
+            .and_if("c.first_answer = ?", self.first_answer)
             .and_if(has_tag, self.tag);
         let visible = if only_failed { visible.and_that("has_failed_to_send") } else { visible };
         let visible = match self.view.status() {
@@ -177,6 +186,9 @@ impl Selection {
             self.to.and_then(|day| day.tomorrow().ok()).map(|day| Day(day).start(&zone)),
         );
         match self.view {
+            _ if self.rating.is_some() => {
+                Visible::to(actor).and_if("c.rated_at >= ?", start).and_if("c.rated_at < ?", end)
+            }
             // Resolving is activity, which lets the index end the search.
             View::Resolved => Visible::to(actor)
                 .and_if("c.last_activity_at >= ?", start)

@@ -43,6 +43,8 @@ fn split(tx: &Tx, actor: &Actor, input: Split) -> Result<SplitOff> {
     let subject = filled(input.subject.as_deref()).or(old.text.subject.as_deref());
     let new = NewConversation {
         created_at: first.created_at,
+        visitor: old.visitor_id,
+        unconfirmed_email: old.text.unconfirmed_email.as_deref(),
         ..NewConversation::now(tx, old.channel_id, old.contact_id, subject)
     };
     let id = start::open(tx, actor, &new)?;
@@ -53,6 +55,7 @@ fn split(tx: &Tx, actor: &Actor, input: Split) -> Result<SplitOff> {
         "INSERT INTO audiences SELECT ?, contact_email, audience FROM audiences WHERE conversation_id = ?",
         (id, old.id),
     )?;
+    tx.execute("UPDATE visitors SET conversation_id = ? WHERE conversation_id = ?", (id, old.id))?;
     // What the old one would quote is now in the new one.
     tx.execute(
         "UPDATE audiences SET audience = json_remove(audience, '$.quotable') WHERE conversation_id = ?",

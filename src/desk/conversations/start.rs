@@ -18,7 +18,7 @@ use crate::operation::{Bucket, Class, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
-use crate::platform::id::{ChannelId, ContactId, ConversationId, MemberId};
+use crate::platform::id::{ChannelId, ContactId, ConversationId, MemberId, VisitorId};
 use crate::platform::store::Tx;
 use crate::platform::text::one_line;
 
@@ -84,6 +84,8 @@ pub struct NewConversation<'a> {
     pub status: Status,
     pub priority: Priority,
     pub assignee: Option<MemberId>,
+    pub visitor: Option<VisitorId>,
+    pub unconfirmed_email: Option<&'a str>,
     pub created_at: Time,
     /// Also when it was resolved, if it is.
     pub last_activity_at: Time,
@@ -99,6 +101,8 @@ impl<'a> NewConversation<'a> {
             status,
             priority,
             assignee: None,
+            visitor: None,
+            unconfirmed_email: None,
             created_at: tx.now,
             last_activity_at: tx.now,
         }
@@ -128,9 +132,9 @@ pub fn insert(tx: &Tx, actor: &Actor, new: &NewConversation) -> Result<Conversat
     let resolved_day = resolved_at.map(|time| time.day(&zone));
     let id = tx.insert(
         "INSERT INTO conversations (workspace_id, number, channel_id, contact_id, subject, status, priority, assignee_id,
-           created_at, last_activity_at, day, hour, resolved_at, resolved_day)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (workspace, number, channel, contact, subject, status, priority, assignee, created_at, last_activity_at, day, hour, resolved_at, resolved_day),
+           created_at, last_activity_at, day, hour, resolved_at, resolved_day, visitor_id, unconfirmed_email)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (workspace, number, channel, contact, subject, status, priority, assignee, created_at, last_activity_at, day, hour, resolved_at, resolved_day, new.visitor, new.unconfirmed_email),
     )?;
     Ok(ConversationId(id))
 }

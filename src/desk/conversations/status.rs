@@ -85,7 +85,8 @@ pub fn set(
     tx.execute(
         "UPDATE conversations SET status = ?1, snoozed_until = ?2, last_activity_at = ?3, resolved_at = iif(?1 = 'resolved', ?3, NULL),
            resolved_day = iif(?1 = 'resolved', ?5, NULL),
-           waiting_since = iif(?1 = 'resolved', NULL, waiting_since),
+           waiting_since = iif(?1 = 'resolved', NULL, waiting_since), quality = NULL,
+           escalation = iif(?1 IN ('resolved', 'spam'), NULL, escalation),
            has_failed_to_send = has_failed_to_send AND ?1 NOT IN ('resolved', 'spam') WHERE id = ?4",
         (status, until, tx.now, conversation.id, tx.now.day(&actor.workspace.zone())),
     )?;
@@ -101,6 +102,9 @@ pub fn set(
         .before(json!({"status": conversation.status, "snoozed_until": conversation.snoozed_until}))
         .after(json!({"status": status, "snoozed_until": until}))
         .record(tx, actor)?;
+    if status == Status::Resolved {
+        super::quality::update(tx, conversation.id)?;
+    }
     if conversation.status >= Status::Resolved {
         super::assign::release_if_gone(tx, actor, conversation)?;
     }

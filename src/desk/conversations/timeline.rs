@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::access::attribution;
+use crate::desk::first_answers::handover::Reason;
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
 use crate::platform::events::EventKind;
@@ -65,6 +66,14 @@ pub fn describe(kind: EventKind, before: &Value, after: &Value) -> String {
             before["author"].as_str().unwrap_or_default()
         ),
         (EventKind::Erased, _) => "An erased person's messages were removed".to_owned(),
+        (EventKind::Escalated, _) => {
+            let reason = after["reason"].as_str().and_then(|reason| reason.parse().ok());
+            format!("Handed to the team, as {}", reason.map_or("", Reason::in_words))
+        }
+        (EventKind::AnswerConfirmed, _) => "The customer said that the automatic answer helped".to_owned(),
+        (EventKind::EmailGiven, _) => "The visitor left an email address".to_owned(),
+        (EventKind::Rated, _) => format!("Rated {} of 5", after["score"]),
+        (EventKind::RatingExplained, _) => "Rating sent again".to_owned(),
         (EventKind::ContactChanged, _) => "Contact changed".to_owned(),
         (EventKind::Unlinked, _) => "Contact deleted".to_owned(),
         (kind, _) => kind.to_string(),

@@ -4,10 +4,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
+use super::summary::{Said, Summary};
 use crate::access::Actor;
 use crate::desk::channels::ChannelKind;
 use crate::desk::deliveries::Delivery;
-use crate::desk::messages::{self, MessageKind};
+use crate::desk::messages::{self, Automatic, MessageKind, Origin};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
 use crate::platform::events::{Event, EventKind};
@@ -42,7 +43,31 @@ pub fn store(
     kind: MessageKind,
     content: &str,
 ) -> Result<Written> {
-    let message_id = messages::write(tx, actor, conversation_id, kind, content)?;
+    store_as(tx, actor, conversation_id, (kind, None), content)
+}
+
+/// The same for a reply that the desk writes by itself.
+pub fn store_automatic(
+    tx: &Tx,
+    desk: &Actor,
+    conversation_id: ConversationId,
+    automatic: Automatic,
+    content: &str,
+) -> Result<Written> {
+    store_as(tx, desk, conversation_id, (MessageKind::Reply, Some(automatic)), content)
+}
+
+fn store_as(
+    tx: &Tx,
+    actor: &Actor,
+    conversation_id: ConversationId,
+    (kind, automatic): (MessageKind, Option<Automatic>),
+    content: &str,
+) -> Result<Written> {
+    let said = Said { kind, automatic, at: tx.now, content: &content.replace("\r\n", "\n") };
+    let origin = Origin { member: actor.member_id(), ..Origin::default() };
+    let message_id = messages::insert(tx, actor, conversation_id, &said, &origin)?;
+    Summary::update(tx, conversation_id, &said)?;
     let event = match kind {
         MessageKind::Note => EventKind::NoteAdded,
         MessageKind::Forward => EventKind::MessageForwarded,

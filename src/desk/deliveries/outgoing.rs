@@ -1,10 +1,11 @@
-//! Everything that a channel is given to send. Nothing here can hold a note or a member's own address.
+//! Everything that a channel is given to send, or a widget to show. Nothing here can hold a note or a member's own address.
 
+use super::footer::Footer;
 use crate::access::{Actor, workspaces};
 use crate::desk::attachments::Attachment;
 use crate::desk::channels::{self, Channel};
-use crate::desk::conversations;
-use crate::desk::messages::{self, Message, MessageKind, Recipients};
+use crate::desk::messages::{self, Automatic, Message, MessageKind, Recipients};
+use crate::desk::{chat, conversations};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
 use crate::platform::id::{ConversationId, MessageId, WorkspaceId};
@@ -16,6 +17,9 @@ pub struct Outgoing {
     pub conversation: ConversationId,
     pub token: String,
     pub is_forward: bool,
+    /// It answers what was typed on a website, perhaps by a stranger, and so repeats none of that.
+    pub answers_website: bool,
+    pub footer: Option<Footer>,
     pub subject: Option<String>,
     pub recipients: Recipients,
     pub message: Public,
@@ -27,7 +31,8 @@ pub struct Outgoing {
 pub struct Public {
     pub id: MessageId,
     pub written_at: Time,
-    pub is_automatic: bool,
+    pub is_customers: bool,
+    pub automatic: Option<Automatic>,
     pub name: Option<String>,
     /// A customer's. A member has none here.
     pub address: Option<String>,
@@ -37,12 +42,13 @@ pub struct Public {
 }
 
 impl Public {
-    fn of(message: Message) -> Option<Self> {
+    pub fn of(message: Message) -> Option<Self> {
         let Message { id, created_at, content, quoted_text, attachments, .. } = message;
         (message.kind != MessageKind::Note).then(|| Self {
             id,
             written_at: created_at,
-            is_automatic: message.automatic.is_some(),
+            is_customers: message.kind == MessageKind::Incoming,
+            automatic: message.automatic,
             name: message.author.map(|author| author.name).or(message.from_name),
             address: message.from_email,
             content,
@@ -68,15 +74,24 @@ impl Outgoing {
         let message = messages::find(tx, &desk, id, None)?;
         let conversation = conversations::find(tx, &desk, message.conversation)?;
         let (is_forward, recipients) = (message.kind == MessageKind::Forward, message.recipients.clone());
-        let Some(message) = Public::of(message) else { return Ok(None) };
+        let (footer, answers_website) =
+            (Footer::of(tx, &desk, &message)?, conversation.channel.is_on_a_website() && !is_forward);
+        let Some(mut message) = Public::of(message) else { return Ok(None) };
+        for earlier in chat::unread::mailed_with(tx, id)?.into_iter().rev() {
+            let Some(earlier) = Public::of(messages::find(tx, &desk, earlier, None)?) else { continue };
+            message.content = format!("{}\n\n{}", earlier.content, message.content);
+            message.attachments.splice(..0, earlier.attachments);
+        }
         Ok(Some(Self {
-            channel: channels::find(tx, &desk, conversation.channel_id)?,
+            channel: channels::carrier(tx, &desk, &conversation)?,
             conversation: conversation.id,
-            subject: conversation.text.subject.clone(),
+            subject: conversation.text.subject.clone().filter(|_| !answers_website),
             quoted: quoted.map(|id| messages::find(tx, &desk, id, None)).transpose()?.and_then(Public::of),
             desk,
             token,
             is_forward,
+            answers_website,
+            footer,
             recipients,
             message,
         }))

@@ -83,11 +83,8 @@ async fn ask(platform: &Platform, actor: &Actor, input: Ask) -> Result<Answer> {
         inquire(platform, actor, question, &history, input.audience.unwrap_or(Audience::Team)).await?;
     let answer = answer(platform, actor, &inquiry, question, &history).await?;
     let note = |tx: &Tx| match answer.advice.answered {
-        true => answer.citations.iter().try_for_each(|it| {
-            tx.execute("UPDATE knowledge_sources SET citations = citations + 1 WHERE id = ?", [it.id])
-                .map(drop)
-        }),
-        false => gaps::note(tx, actor, question, &inquiry),
+        true => count_citations(tx, &answer.citations),
+        false => gaps::note(tx, actor, question, &inquiry, None),
     };
     // Answering must work even while nothing can be written.
     platform
@@ -99,8 +96,13 @@ async fn ask(platform: &Platform, actor: &Actor, input: Ask) -> Result<Answer> {
     Ok(Answer { advice: answer.advice.timed_from(start), ..answer })
 }
 
+pub fn count_citations(tx: &Tx, sources: &[Citation]) -> Result<()> {
+    let sql = "UPDATE knowledge_sources SET citations = citations + 1 WHERE id = ?";
+    sources.iter().try_for_each(|source| tx.execute(sql, [source.id]).map(drop))
+}
+
 /// A follow-up such as "and abroad?" finds nothing without what came before.
-async fn inquire<'a>(
+pub async fn inquire<'a>(
     platform: &Platform,
     actor: &'a Actor,
     question: &str,

@@ -16,7 +16,7 @@ use crate::operation::{Class, Operation, Untrusted, fit};
 use crate::platform::clock::{Time, days};
 use crate::platform::embedding::Vector;
 use crate::platform::error::{Error, Result};
-use crate::platform::id::{GapId, SourceId};
+use crate::platform::id::{ConversationId, GapId, SourceId};
 use crate::platform::search::words::{stem, words};
 use crate::platform::store::{AsJson, Tx};
 use crate::platform::text::one_line;
@@ -87,7 +87,13 @@ struct Gaps {
     truncated: Option<&'static str>,
 }
 
-pub(super) fn note(tx: &Tx, actor: &Actor, question: &str, inquiry: &Inquiry) -> Result<()> {
+pub fn note(
+    tx: &Tx,
+    actor: &Actor,
+    question: &str,
+    inquiry: &Inquiry,
+    asked_in: Option<ConversationId>,
+) -> Result<()> {
     let (wording, workspace) = (one_line(question, MAX_QUESTION_CHARS), actor.workspace.id);
     let stems = |text: &str| words(text).map(|word| stem(&word.folded())).collect::<HashSet<_>>();
     let own_stems = stems(&wording);
@@ -127,6 +133,10 @@ pub(super) fn note(tx: &Tx, actor: &Actor, question: &str, inquiry: &Inquiry) ->
         "UPDATE knowledge_gaps SET times_asked = times_asked + 1, last_asked_at = ?, expires_at = ?, wordings = ?,
            source_id = coalesce((SELECT id FROM knowledge_sources WHERE id = ?), source_id) WHERE id = ?",
         (tx.now, tx.now + LIFETIME, AsJson(wordings), nearest, id),
+    )?;
+    tx.execute(
+        "INSERT OR IGNORE INTO knowledge_gap_askers SELECT ?1, ?2 WHERE ?1 IS NOT NULL",
+        (asked_in, id),
     )?;
     let sql = "DELETE FROM knowledge_gaps WHERE id IN
                (SELECT id FROM knowledge_gaps WHERE workspace_id = ? ORDER BY times_asked DESC, last_asked_at DESC LIMIT -1 OFFSET ?)";

@@ -170,3 +170,10 @@ pub fn is_empty(tx: &Tx, actor: &Actor) -> Result<bool> {
         [actor.workspace.id],
     )
 }
+
+pub fn has_any_for_customers(tx: &Tx, actor: &Actor) -> Result<bool> {
+    let sql =
+        "SELECT EXISTS (SELECT 1 FROM knowledge_sources s WHERE workspace_id = ? AND audience = 'customers'
+                 AND EXISTS (SELECT 1 FROM knowledge_passages WHERE source_id = s.id))";
+    tx.value(sql, [actor.workspace.id])
+}

@@ -23,6 +23,8 @@ words! {
     pub enum SenderType {
         Contact = "contact",
         Member = "member",
+        /// An automatic first answer.
+        Ai = "ai",
         /// The desk itself, or someone outside who answers a forward.
         System = "system",
     }
@@ -189,6 +191,7 @@ impl Excerpt {
             (None, kind) => {
                 let sender_type = match kind {
                     MessageKind::Incoming => SenderType::Contact,
+                    _ if message.automatic == Some(Automatic::FirstAnswer) => SenderType::Ai,
                     _ if message.automatic.is_some() || text.from_email.is_some() => SenderType::System,
                     _ => SenderType::Member,
                 };

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::outcomes::{Csat, Ratings};
 use super::period::{Period, PeriodInput};
 use super::tallies::{ConversationCounts, MessageCounts, Tallies};
 use crate::access::permissions::Role;
@@ -18,7 +19,7 @@ const FRAME_BYTES: usize = 400;
 pub fn get_agent_performance() -> Operation {
     super::declare("get_agent_performance", "/metrics/members", by_member).describe(
         "Gives, for each team member, how many of the conversations begun in a period are assigned to them, how many \
-         of those are resolved, and their average first response.",
+         of those are resolved, their average first response and their ratings.",
     )
 }
 
@@ -61,11 +62,14 @@ struct MemberStats {
     /// From 0 to 1.
     resolution_rate: Option<f64>,
     first_response_seconds: Option<f64>,
+    csat: Option<Csat>,
 }
 
 fn by_member(tx: &Tx, actor: &Actor, input: ByMember) -> Result<Members> {
     let period = input.period.resolve(tx, actor)?;
-    let assigned = Tallies { tx, actor, period: &period }.conversations_by::<MemberId>("assignee_id")?;
+    let tallies = Tallies { tx, actor, period: &period };
+    let (assigned, ratings) =
+        (tallies.conversations_by::<MemberId>("assignee_id")?, tallies.ratings_by_member()?);
     let team = match input.agent_id {
         Some(reference) => vec![members::find(tx, actor, &reference)?],
         None => members::list(tx, actor.workspace.id)?,
@@ -78,6 +82,7 @@ fn by_member(tx: &Tx, actor: &Actor, input: ByMember) -> Result<Members> {
             conversations_resolved: counts.resolved,
             resolution_rate: counts.resolution_rate(),
             first_response_seconds: counts.first_response_seconds(),
+            csat: ratings.get(&member.id).and_then(Ratings::csat),
         };
         MemberFigures {
             member_id: member.id,

@@ -30,12 +30,21 @@ impl Retally {
             (self.workspace, self.after_id, self.after_id + STEP),
         );
         let within = "+c.workspace_id = ? AND c.id > ? AND c.id <= ?";
-        let sql = format!("SELECT id, created_at, resolved_at FROM conversations c WHERE {within}");
-        for (id, begun, resolved) in tx.all(&sql, range, |row| <(i64, Time, Option<Time>)>::try_from(row))? {
-            let sql = "UPDATE conversations SET day = ?, hour = ?, resolved_day = ? WHERE id = ?";
+        let sql = format!("SELECT id, created_at, resolved_at, rated_at FROM conversations c WHERE {within}");
+        for (id, begun, resolved, rated) in
+            tx.all(&sql, range, |row| <(i64, Time, Option<Time>, Option<Time>)>::try_from(row))?
+        {
+            let sql =
+                "UPDATE conversations SET day = ?, hour = ?, resolved_day = ?, rated_day = ? WHERE id = ?";
             tx.execute(
                 sql,
-                (begun.day(&zone), begun.in_zone(&zone).hour(), resolved.map(|time| time.day(&zone)), id),
+                (
+                    begun.day(&zone),
+                    begun.in_zone(&zone).hour(),
+                    resolved.map(|time| time.day(&zone)),
+                    rated.map(|time| time.day(&zone)),
+                    id,
+                ),
             )?;
         }
         for (table, select) in [

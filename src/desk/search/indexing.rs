@@ -21,7 +21,7 @@ const CHANGED: &str = "
     SELECT conversation_id FROM events WHERE id > ?1 AND id <= ?2
       AND kind IN ('conversation.created', 'conversation.imported', 'conversation.merged', 'conversation.merged_away',
                    'conversation.unlinked', 'conversation.contact_changed', 'message.received', 'message.sent',
-                   'message.forwarded', 'conversation.split', 'conversation.erased', 'note.added')
+                   'message.forwarded', 'conversation.split', 'conversation.erased', 'conversation.email_given', 'note.added')
     UNION ALL
     SELECT c.id FROM events e CROSS JOIN conversations c ON c.contact_id = e.after ->> 'id'
     WHERE e.id > ?1 AND e.id <= ?2 AND e.kind = 'contact.updated'";
@@ -161,7 +161,7 @@ fn document(tx: &Tx, id: i64) -> Result<Option<Document>> {
     let found = tx.first(
         "SELECT c.workspace_id, coalesce((SELECT max(created_at) FROM messages WHERE conversation_id = c.id), c.created_at),
            concat_ws(' ', '#' || c.number, (SELECT group_concat('#' || number, ' ') FROM conversation_merges WHERE into_id = c.id)),
-           coalesce(c.subject, ''), concat_ws(' ', p.name, p.email)
+           coalesce(c.subject, ''), concat_ws(' ', p.name, p.email, c.unconfirmed_email)
          FROM conversations c LEFT JOIN contacts p ON p.id = c.contact_id WHERE c.id = ?",
         [id],
         |row| Ok(Document { id, workspace: row.get(0)?, time: row.get(1)?, label: row.get(2)?, texts: vec![row.get(3)?, row.get(4)?] }),

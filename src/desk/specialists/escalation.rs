@@ -14,7 +14,16 @@ pub fn a2a_escalation_agent() -> Operation {
     )
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Signal {
+    AsksForPerson,
+    IsFrustrated,
+    Threatens,
+    Repeats,
+}
+
 struct Sign {
+    signal: Signal,
     reason: &'static str,
     /// The sum over all signs decides the priority.
     weight: usize,
@@ -22,6 +31,7 @@ struct Sign {
 }
 
 const ASKS_FOR_PERSON: Sign = Sign {
+    signal: Signal::AsksForPerson,
     reason: "asks for a person",
     weight: 2,
     cue: "speak/talk/chat to/with .. human/person/agent/someone/somebody/representative/rep/manager/\
@@ -36,6 +46,7 @@ const ASKS_FOR_PERSON: Sign = Sign {
           escalate this/it/my|please escalate|not want .. bot/chatbot/robot",
 };
 const IS_FRUSTRATED: Sign = Sign {
+    signal: Signal::IsFrustrated,
     reason: "is frustrated",
     weight: 1,
     cue: "frustrated/angry/furious/annoyed/upset/livid/outraged/disappointed/unhappy/disgusted/infuriating|\
@@ -43,6 +54,7 @@ const IS_FRUSTRATED: Sign = Sign {
           had enough|waste .. time|not .. happy/acceptable/satisfied|not helping|is a joke",
 };
 const THREATENS: Sign = Sign {
+    signal: Signal::Threatens,
     reason: "speaks of leaving, a dispute or the law",
     weight: 3,
     cue: "my/our lawyer/attorney/solicitor|contact/call/get/involve/hire .. lawyer/attorney/solicitor|legal action|sue you|chargeback|dispute .. charge/payment|\
@@ -51,6 +63,7 @@ const THREATENS: Sign = Sign {
           take .. business elsewhere",
 };
 const REPEATS: Sign = Sign {
+    signal: Signal::Repeats,
     reason: "has raised this before",
     weight: 1,
     cue: "still not/cannot/no/broken/waiting/failing/happening|\
@@ -67,19 +80,31 @@ const AGENT_AS_A_THING: &str = "agent/operator seat/licence/license/account/role
 /// The share of two messages' words that they have in common when they say the same.
 const MIN_OVERLAP: f64 = 0.6;
 
-fn advise(task: &Task) -> Advice {
-    let wording = Wording::of(&task.task_description);
+/// What a message shows, given the customer's earlier ones.
+pub fn signals<'a>(text: &str, earlier: impl Iterator<Item = &'a str>) -> Vec<Signal> {
+    signs(text, earlier).into_iter().map(|sign| sign.signal).collect()
+}
+
+fn signs<'a>(text: &str, mut earlier: impl Iterator<Item = &'a str>) -> Vec<Sign> {
+    let wording = Wording::of(text);
     let findings = [
         (ASKS_FOR_PERSON, wording.is_only(BARE_REQUESTS)),
         (IS_FRUSTRATED, false),
         (THREATENS, false),
-        (REPEATS, task.earlier_messages().any(|earlier| say_the_same(&wording, &Wording::of(earlier)))),
+        (REPEATS, earlier.any(|earlier| say_the_same(&wording, &Wording::of(earlier)))),
     ];
-    let is_about_a_product = |sign: &Sign| sign.cue == ASKS_FOR_PERSON.cue && wording.has(AGENT_AS_A_THING);
+    let is_about_a_product =
+        |sign: &Sign| sign.signal == Signal::AsksForPerson && wording.has(AGENT_AS_A_THING);
     let signs = findings
         .into_iter()
         .filter(|(sign, is_plain)| *is_plain || (wording.has(sign.cue) && !is_about_a_product(sign)));
-    let (reasons, weights): (Vec<_>, Vec<_>) = signs.map(|(sign, _)| (sign.reason, sign.weight)).unzip();
+    signs.map(|(sign, _)| sign).collect()
+}
+
+fn advise(task: &Task) -> Advice {
+    let signs = signs(&task.task_description, task.earlier_messages());
+    let (reasons, weights): (Vec<_>, Vec<_>) =
+        signs.into_iter().map(|sign| (sign.reason, sign.weight)).unzip();
     let (priority, confidence) = match weights.iter().sum::<usize>() {
         0 => return Advice::unanswered(Specialist::Escalation),
         1 => ("medium", 0.6),

@@ -25,6 +25,8 @@ words! {
         Tagged = "conversation.tagged",
         Untagged = "conversation.untagged",
         Merged = "conversation.merged",
+        Escalated = "conversation.escalated",
+        Rated = "conversation.rated",
         MessageReceived = "message.received",
         MessageSent = "message.sent",
         ContactCreated = "contact.created",

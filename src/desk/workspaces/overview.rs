@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, members};
 use crate::desk::ai::Models;
+use crate::desk::first_answers::Mode;
+use crate::desk::{channels, ratings};
 use crate::operation::{Call, Class, Nothing, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
-use crate::platform::id::WorkspaceId;
+use crate::platform::id::{ChannelId, WorkspaceId};
 use crate::platform::store::Tx;
 use crate::platform::text::filled;
 
@@ -42,12 +44,24 @@ struct Organization {
     status: &'static str,
     timezone: String,
     created_at: Time,
-    ai_settings: Models,
+    asks_for_ratings: bool,
+    ai_settings: AiSettings,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct AiSettings {
+    #[serde(flatten)]
+    models: Models,
+    /// The channels on which customers get automatic first answers.
+    answering_channel_ids: Vec<ChannelId>,
 }
 
 fn settings(call: &Call, _: Nothing) -> Result<Settings> {
     let Call { tx, actor, dispatcher } = *call;
     let workspace = actor.workspace.clone();
+    let answering = channels::all(tx, actor)?
+        .into_iter()
+        .filter(|it| it.is_connected && it.first_answers == Mode::Answers);
     let organization = Organization {
         organization_name: organization_of(tx, workspace.id)?,
         created_at: tx.value("SELECT created_at FROM workspaces WHERE id = ?", [workspace.id])?,
@@ -56,7 +70,11 @@ fn settings(call: &Call, _: Nothing) -> Result<Settings> {
         timezone: workspace.timezone,
         plan: "self_hosted",
         status: "active",
-        ai_settings: Models::of(&dispatcher.platform),
+        asks_for_ratings: ratings::are_on(tx, actor)?,
+        ai_settings: AiSettings {
+            models: Models::of(&dispatcher.platform),
+            answering_channel_ids: answering.map(|it| it.id).collect(),
+        },
     };
     Ok(Settings { organization })
 }

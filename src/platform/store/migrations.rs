@@ -17,6 +17,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/009_integration.sql"),
     include_str!("../../../migrations/010_inbox.sql"),
     include_str!("../../../migrations/011_knowledge.sql"),
+    include_str!("../../../migrations/012_portal.sql"),
 ];
 
 pub fn apply(connection: &mut Connection) -> anyhow::Result<()> {

@@ -11,6 +11,7 @@ use crate::desk::contacts::notes::{self, ContactNote};
 use crate::desk::contacts::profile::{ContactType, Profile};
 use crate::desk::contacts::{self, Contact};
 use crate::desk::conversations::{Conversation, list};
+use crate::desk::first_answers::memory::{self, Memory};
 use crate::desk::paging::PAGE_SIZE;
 use crate::platform::error::{Error, Result};
 use crate::platform::id::{ContactId, ContactNoteId};
@@ -29,6 +30,7 @@ struct ContactPage {
     frame: Frame,
     contact: Profile,
     conversations: Vec<Conversation>,
+    memories: Vec<Memory>,
     notes: Vec<ContactNote>,
     /// Whom the person has asked to merge into this one.
     double: Option<Result<Contact>>,
@@ -89,6 +91,7 @@ pub async fn show(
             frame: Frame::read(tx, &actor, PATH)?,
             contact: Profile::find(tx, &actor, id)?,
             conversations: list::of_contact(tx, &actor, id)?,
+            memories: memory::of(tx, &actor, id)?,
             notes: notes::before(tx, id, focus.notes_before, PAGE_SIZE)?,
             double: filled(focus.merge.as_deref()).map(double),
             key: random_hex::<16>(),

@@ -7,6 +7,7 @@ use crate::channels::mail::receipts::list::Receipt;
 use crate::desk::channels::{self, Channel};
 use crate::desk::contacts::profile::Profile;
 use crate::desk::conversations::audience::Audience;
+use crate::desk::conversations::quality::Verdict;
 use crate::desk::conversations::scheduled::{self, Scheduled};
 use crate::desk::conversations::timeline::{self, Change};
 use crate::desk::conversations::{self, Conversation, list, tag};
@@ -43,6 +44,7 @@ pub struct Thread {
     /// What a forward passes on unless another message is chosen: the customer's latest, or else our own.
     pub newest_public: Option<MessageId>,
     pub tags: Vec<Tag>,
+    pub verdict: Verdict,
     pub has_knowledge: bool,
     pub other_conversations: Vec<Conversation>,
     /// The same mail's conversations in other mailboxes.
@@ -100,13 +102,15 @@ impl Thread {
                 .max_by_key(|message| message.kind == MessageKind::Incoming)
                 .map(|message| message.id),
             entries: in_order(page, timeline::between(tx, id, start..end.0, MAX_CHANGES)?),
+            verdict: Verdict::of(tx, id)?,
             has_knowledge: !knowledge::list::is_empty(tx, actor)?,
             tags: tag::of(tx, &conversation)?,
             other_conversations: of_same_contact(tx, actor, &conversation)?,
             elsewhere: receipts::list::elsewhere(tx, actor, id)?,
             visits: platform.presence.others(id, &actor.caller(), tx.now),
             colleagues,
-            obstacle: deliveries::obstacle(tx, actor, &conversation, &recipients)?,
+            obstacle: deliveries::obstacle(tx, actor, &conversation, &recipients)?
+                .filter(|_| conversation.visitor_id.is_none()),
             recipients,
             newcomers: audience.newcomers,
             conversation,

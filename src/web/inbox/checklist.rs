@@ -26,6 +26,15 @@ pub fn read(tx: &Tx, actor: &Actor, frame: &Frame) -> Result<Vec<Step>> {
             frame.has_mailbox(),
         ),
         (
+            "Put the chat on your website",
+            "One script tag. This step is done when the first message comes.",
+            "/settings/widgets",
+            frame
+                .channels
+                .iter()
+                .any(|channel| channel.kind.is_on_a_website() && channel.last_received_at.is_some()),
+        ),
+        (
             "Connect an agent",
             "It can sort and summarize, with no more rights than you give it.",
             "/settings/tokens",

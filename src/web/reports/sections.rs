@@ -1,17 +1,17 @@
 //! Which tables the reports page has, and what goes into each.
 
-use std::collections::BTreeMap;
-
 use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::table::{Row, Table, Unit};
 use crate::access::{Actor, members};
 use crate::desk::channels;
-use crate::desk::conversations::selection::{NOBODY, Selection, View};
+use crate::desk::conversations::selection::{ANY_RATING, NOBODY, Selection, View};
+use crate::desk::first_answers::Outcome;
+use crate::desk::metrics::outcomes::Ratings;
 use crate::desk::metrics::period::PeriodInput;
-use crate::desk::metrics::review::{Figures, Review};
-use crate::desk::metrics::tallies::ConversationCounts;
+use crate::desk::metrics::review::{Breakdown, Figures, Review};
+use crate::desk::ratings::SCORES;
 use crate::desk::tags;
 use crate::platform::clock::Day;
 use crate::platform::error::Result;
@@ -24,11 +24,13 @@ const MAX_TAGS: usize = 20;
 /// A title, its unit, the view that holds its conversations, and how to read it off.
 type Measure = (&'static str, Unit, View, fn(Figures) -> Option<f64>);
 
-const MEASURES: [Measure; 4] = [
+const MEASURES: [Measure; 6] = [
     ("New conversations", Unit::Conversations, View::All, |it| Some(it.begun as f64)),
     ("Resolved", Unit::Conversations, View::Resolved, |it| Some(it.resolved as f64)),
     ("First response", Unit::Seconds, View::All, |it| it.first_response_seconds()),
     ("Time to resolve", Unit::Seconds, View::Resolved, |it| it.resolution_seconds()),
+    ("Rating", Unit::Rating, View::All, |it| it.ratings.average()),
+    ("Quality score", Unit::Points, View::Resolved, |it| it.quality()),
 ];
 
 pub struct Sections {
@@ -68,6 +70,8 @@ impl Sections {
             ),
             pair.by("By channel", "Channel", channels, |it| &it.channels, |it, id| it.channel = Some(id)),
             pair.by_tag(tx, actor)?,
+            pair.by_score(),
+            pair.by_first_answer(),
         ];
         Ok(Self {
             first: pair.now.period.first.0,
@@ -103,7 +107,11 @@ impl Pair {
             title,
             "",
             *unit,
-            vec![Row { label: "Total".to_owned(), selection: self.selection(*view), values }],
+            vec![Row {
+                label: "Total".to_owned(),
+                selection: narrowed(self.selection(*view), *unit),
+                values,
+            }],
         )
     }
 
@@ -119,7 +127,7 @@ impl Pair {
                 [&self.now, &self.before].map(|review| read(review.between(span(review).0, span(review).1)));
             let (Day(first), Day(last)) = span(&self.now);
             let selection = Selection { from: Some(first), to: Some(last), ..Selection::of(*view) };
-            Row { label: first.to_string(), selection, values: values.into() }
+            Row { label: first.to_string(), selection: narrowed(selection, *unit), values: values.into() }
         });
         Table::compared(title, if step == 1 { "Day" } else { "From" }, *unit, rows.collect())
     }
@@ -140,12 +148,12 @@ impl Pair {
         title: &'static str,
         row_name: &'static str,
         names: impl Iterator<Item = (K, String)>,
-        counts: fn(&Review) -> &BTreeMap<K, ConversationCounts>,
+        breakdown: fn(&Review) -> &Breakdown<K>,
         narrow: fn(&mut Selection, K),
     ) -> Table {
         let rows = names.map(|(key, label)| {
-            let [now, before] =
-                [&self.now, &self.before].map(|review| counts(review).get(&key).copied().unwrap_or_default());
+            let [now, before] = [&self.now, &self.before]
+                .map(|review| breakdown(review).conversations.get(&key).copied().unwrap_or_default());
             let mut selection = self.selection(View::All);
             narrow(&mut selection, key);
             let values = vec![
@@ -153,14 +161,39 @@ impl Pair {
                 Some(before.total as f64),
                 Some(now.resolved as f64),
                 now.first_response_seconds(),
+                breakdown(&self.now).ratings.get(&key).and_then(Ratings::average),
             ];
             Row { label, selection, values }
         });
         let mut table = Table::compared(title, row_name, Unit::Conversations, busiest_first(rows));
+        table.columns.extend([
+            ("Of those, resolved", Unit::Conversations),
+            ("First response", Unit::Seconds),
+            ("Rating", Unit::Rating),
+        ]);
         table
-            .columns
-            .extend([("Of those, resolved", Unit::Conversations), ("First response", Unit::Seconds)]);
-        table
+    }
+
+    fn by_score(&self) -> Table {
+        let rows = (1..=SCORES.len()).rev().map(|score| Row {
+            label: format!("{score} · {}", SCORES[score - 1]),
+            selection: Selection { rating: Some(score as u8), ..self.selection(View::All) },
+            values: [&self.now, &self.before]
+                .map(|review| Some(review.total().ratings.0[score - 1] as f64))
+                .into(),
+        });
+        Table::compared("Ratings", "Score", Unit::Conversations, unless_all_nought(rows))
+    }
+
+    fn by_first_answer(&self) -> Table {
+        let rows = Outcome::ALL.iter().map(|outcome| Row {
+            label: display::first_answer(outcome).to_owned(),
+            selection: Selection { first_answer: Some(*outcome), ..self.selection(View::All) },
+            values: [&self.now, &self.before]
+                .map(|review| Some(review.first_answers.count(*outcome) as f64))
+                .into(),
+        });
+        Table::compared("Automatic answers", "Outcome", Unit::Conversations, unless_all_nought(rows))
     }
 
     fn by_tag(&self, tx: &Tx, actor: &Actor) -> Result<Table> {
@@ -180,9 +213,21 @@ impl Pair {
     }
 }
 
+/// Behind an average rating stand the conversations that were rated.
+fn narrowed(selection: Selection, unit: Unit) -> Selection {
+    Selection { rating: (unit == Unit::Rating).then_some(ANY_RATING), ..selection }
+}
+
+fn has_any(row: &Row) -> bool {
+    row.values[..2].iter().flatten().any(|count| *count > 0.0)
+}
+
+fn unless_all_nought(rows: impl Iterator<Item = Row>) -> Vec<Row> {
+    Some(rows.collect::<Vec<_>>()).filter(|rows| rows.iter().any(has_any)).unwrap_or_default()
+}
+
 fn busiest_first(rows: impl Iterator<Item = Row>) -> Vec<Row> {
-    let mut rows: Vec<_> =
-        rows.filter(|row| row.values[..2].iter().flatten().any(|count| *count > 0.0)).collect();
+    let mut rows: Vec<_> = rows.filter(has_any).collect();
     rows.sort_by(|a, b| b.values[0].partial_cmp(&a.values[0]).unwrap_or(std::cmp::Ordering::Equal));
     rows
 }

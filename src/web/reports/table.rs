@@ -8,6 +8,10 @@ use crate::web::inbox::Listing;
 pub enum Unit {
     Conversations,
     Seconds,
+    /// From 1 to 5.
+    Rating,
+    /// From 0 to 100.
+    Points,
 }
 
 /// Its chart has a bar for the first column, and a mark for the second, which is the period before.
@@ -29,7 +33,8 @@ impl Unit {
     pub fn show(&self, value: &Option<f64>) -> String {
         match (self, value) {
             (_, None) => "–".to_owned(),
-            (Self::Conversations, Some(count)) => format!("{count:.0}"),
+            (Self::Conversations | Self::Points, Some(count)) => format!("{count:.0}"),
+            (Self::Rating, Some(score)) => format!("{score:.1}"),
             (Self::Seconds, Some(seconds)) => display::duration(*seconds),
         }
     }
@@ -76,8 +81,13 @@ impl Table {
     pub fn records(&self) -> impl Iterator<Item = [String; 5]> {
         self.rows.iter().flat_map(move |row| {
             self.columns.iter().zip(&row.values).map(move |((column, unit), value)| {
-                let unit = if *unit == Unit::Seconds { "seconds" } else { "conversations" };
-                let value = value.map(|value| format!("{value:.0}")).unwrap_or_default();
+                let (unit, decimals) = match unit {
+                    Unit::Conversations => ("conversations", 0),
+                    Unit::Seconds => ("seconds", 0),
+                    Unit::Rating => ("out of 5", 2),
+                    Unit::Points => ("out of 100", 0),
+                };
+                let value = value.map(|value| format!("{value:.decimals$}")).unwrap_or_default();
                 [self.title, &row.label, column, unit, &value].map(str::to_owned)
             })
         })

@@ -16,6 +16,9 @@ const REVEALING: [&str; 6] = ["include_quoted", "query", "format", "add_tags", "
 /// Fresh records of every kind, as a value for each input's name.
 pub async fn samples(desk: &Desk, actor: &Actor, operation: &Operation) -> Value {
     let unique = random_hex::<4>();
+    if operation.name.contains("widget") {
+        return of_widgets(desk, &unique).await;
+    }
     match ["knowledge", "a2a_", "ai_budget"].iter().any(|part| operation.name.contains(part)) {
         true => of_knowledge(desk, actor, &unique).await,
         false => of_the_inbox(desk, actor, &unique).await,
@@ -94,6 +97,8 @@ async fn of_the_inbox(desk: &Desk, actor: &Actor, unique: &str) -> Value {
         "assignee": owner,
         "agent_id": owner,
         "member": desk.add_member(unique, Role::Agent).await.member_id(),
+        "enabled": true,
+        "mode": "off",
         "content": "Hello",
         "note": "Hello",
         "label": "Sample",
@@ -112,6 +117,14 @@ async fn of_the_inbox(desk: &Desk, actor: &Actor, unique: &str) -> Value {
         "include_quoted": true,
         "create_preview": true,
     })
+}
+
+async fn of_widgets(desk: &Desk, unique: &str) -> Value {
+    for old in desk.call("list_widgets", json!({})).await["widgets"].as_array().unwrap() {
+        desk.call("delete_widget", json!({"widget_id": old["widget_id"]})).await;
+    }
+    let id = desk.call("create_widget", json!({})).await["widget"]["widget_id"].take();
+    json!({"widget_id": id, "name": "Sample", "idempotency_key": unique})
 }
 
 async fn upload(desk: &Desk, actor: &Actor) -> Value {
@@ -166,7 +179,8 @@ async fn own_change(desk: &Desk, actor: &Actor, conversation: &Value) -> String 
 async fn mailbox(desk: &Desk, unique: &str) -> Value {
     let sql = "DELETE FROM mailboxes WHERE channel_id IN (SELECT id FROM channels WHERE workspace_id = ?)";
     desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
-    let sql = "UPDATE channels SET is_connected = FALSE, address = NULL WHERE workspace_id = ?";
+    let sql =
+        "UPDATE channels SET is_connected = FALSE, address = NULL WHERE workspace_id = ? AND kind = 'email'";
     desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
     desk.call("connect_channel", json!({"type": "email", "address": format!("{unique}@shop.example")})).await
         ["channel"]["id"]

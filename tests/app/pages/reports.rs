@@ -48,7 +48,9 @@ async fn each_figure_stands_beside_the_period_before_and_leads_to_its_conversati
     let page = browser.get("/reports?from=2036-03-03&to=2036-03-03").await;
     assert_has(&page.body, "+100% from 1");
     let mut followed = 0;
-    for row in page.body.split("<th scope=\"row\"><a href=\"").skip(1) {
+    // A score is a whole number, but no count.
+    let counts = page.body.replace(page.between("<h2>Quality score</h2>", "</section>"), "");
+    for row in counts.split("<th scope=\"row\"><a href=\"").skip(1) {
         if let Ok(count) = row.split("<td>").nth(1).unwrap().split('<').next().unwrap().parse::<usize>() {
             let address = row.split('"').next().unwrap().replace("&#38;", "&");
             assert_eq!(browser.get(&address).await.rows(), count, "{address}");

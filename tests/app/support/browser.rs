@@ -47,6 +47,14 @@ impl Browser {
 
     /// As a browser posts a form with files, each a name and its content.
     pub async fn post_files(&self, path: &str, form: &[(&str, &str)], files: &[(&str, &[u8])]) -> Page {
+        Self::send(Self::with_files(self.request(Method::POST, path), form, files)).await
+    }
+
+    pub fn with_files(
+        request: RequestBuilder,
+        form: &[(&str, &str)],
+        files: &[(&str, &[u8])],
+    ) -> RequestBuilder {
         let fields = form.iter().map(|(name, value)| (format!("name=\"{name}\""), value.as_bytes()));
         let files =
             files.iter().map(|(name, content)| (format!("name=\"files\"; filename=\"{name}\""), *content));
@@ -62,12 +70,7 @@ impl Browser {
             );
         }
         body.extend(b"--edge--\r\n");
-        Self::send(
-            self.request(Method::POST, path)
-                .header("content-type", "multipart/form-data; boundary=edge")
-                .body(body),
-        )
-        .await
+        request.header("content-type", "multipart/form-data; boundary=edge").body(body)
     }
 
     pub async fn send(request: RequestBuilder) -> Page {

@@ -5,8 +5,8 @@ import { OWNER } from "./desk.js";
 
 const screenshot = (name) => new URL(`../screenshots/${name.replace(/[^\w/]+/g, "-")}.png`, import.meta.url).pathname;
 
-export function launch() {
-  const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync"];
+export function launch(flags = []) {
+  const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync", ...flags];
   return chromium.launch({ executablePath: process.env.CHROMIUM, args });
 }
 
@@ -48,10 +48,12 @@ export async function inspect(page, name) {
   await page.waitForLoadState();
   await page.screenshot({ path: screenshot(name), caret: "initial", fullPage: true });
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is too wide`);
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
-  const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-  assert.deepEqual(serious.map(({ id, nodes }) => `${name}: ${id} at ${nodes.map((node) => node.target)}`), []);
+  for (const frame of page.frames().filter((frame) => !frame.parentFrame() || frame.url().includes("/chat/"))) {
+    await frame.evaluate(axe.source);
+    const { violations } = await frame.evaluate(() => window.axe.run({ preload: false, iframes: false }));
+    const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+    assert.deepEqual(serious.map(({ id, nodes }) => `${name}: ${id} at ${nodes.map((node) => node.target)}`), []);
+  }
 }
 
 export const SCREENS = {

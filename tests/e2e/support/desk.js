@@ -53,7 +53,7 @@ export class Desk {
   async crashAndRestart(meanwhile = () => {}) {
     this.server.kill("SIGKILL");
     await once(this.server, "exit");
-    meanwhile();
+    await meanwhile();
     this.listenOn(new URL(this.url).host);
     await this.serve();
   }
