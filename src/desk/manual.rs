@@ -36,6 +36,8 @@ pub const PAGES: &[Page] = pages![
     "oauth",
     "inbox",
     "knowledge",
+    "chat",
+    "answers",
     "contacts",
     "team",
     "mailboxes",

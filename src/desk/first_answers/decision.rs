@@ -7,7 +7,7 @@ use super::small_talk::SmallTalk;
 use crate::access::Actor;
 use crate::desk::knowledge::Audience;
 use crate::desk::knowledge::answer;
-use crate::desk::knowledge::inquiry::{ANSWERS, Inquiry, MAY_HELP};
+use crate::desk::knowledge::inquiry::{ANSWERS, Inquiry};
 use crate::desk::knowledge::search::MAX_QUERY_CHARS;
 use crate::desk::specialists::Turn;
 use crate::desk::specialists::escalation::{self, Signal};
@@ -17,6 +17,8 @@ use crate::platform::error::Result;
 /// More automatic messages than this, and the talk is going in circles.
 const MAX_TURNS: usize = 6;
 const MAX_ARTICLES: usize = 3;
+/// Higher than for the team, because an article that is beside the point annoys a customer.
+const WORTH_OFFERING: f32 = 0.35;
 
 #[derive(Default)]
 pub struct Situation {
@@ -85,7 +87,7 @@ impl Situation {
             }
         }
         let inquiry = Inquiry::put(platform, actor, question, Audience::Customers, None).await?;
-        let hits = platform.store.read(|tx| inquiry.best(tx, MAX_ARTICLES, MAY_HELP)).await?;
+        let hits = platform.store.read(|tx| inquiry.best(tx, MAX_ARTICLES, WORTH_OFFERING)).await?;
         let is_sure = hits.first().is_some_and(|best| best.confidence >= ANSWERS);
         Ok(match Offer::articles(&hits) {
             Some(offer) if is_sure && self.unhelpful.iter().any(|memory| memory.passage == offer.passage) => {
