@@ -19,6 +19,7 @@ CREATE TABLE events (
   after TEXT,
   operation TEXT,
   request_id TEXT,
+  undo TEXT, -- set if it was undone, or is the undoing of another
   created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX events_in_timeline ON events (conversation_id, created_at) WHERE kind GLOB 'conversation.*';

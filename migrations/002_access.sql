@@ -74,6 +74,7 @@ CREATE TABLE credentials (
   created_at INTEGER NOT NULL,
   expires_at INTEGER,
   last_used_at INTEGER,
+  is_paused INTEGER NOT NULL DEFAULT FALSE,
   revoked_at INTEGER
 ) STRICT;
 CREATE INDEX credentials_by_member ON credentials (member_id);

@@ -68,6 +68,11 @@ CREATE TRIGGER tally_outcome INSTEAD OF INSERT ON tally_outcome WHEN new.status 
     (new.workspace_id, 'quality points', iif(new.quality IS NULL, NULL, new.resolved_day), new.channel_id, new.sign * (new.quality ->> 'score'));
 END;
 
+CREATE TRIGGER outcome_restored AFTER INSERT ON conversations WHEN coalesce(new.first_answer, new.rating, new.quality) IS NOT NULL BEGIN
+  INSERT INTO tally_outcome VALUES
+    (new.workspace_id, new.channel_id, new.status, new.assignee_id, new.day, new.first_answer, new.rating, new.rated_day, new.quality, new.resolved_day, 1);
+END;
+
 CREATE TRIGGER outcome_changed AFTER UPDATE OF status, assignee_id, day, first_answer, rating, rated_day, quality, resolved_day ON conversations
 WHEN coalesce(old.first_answer, new.first_answer, old.rating, new.rating, old.quality, new.quality) IS NOT NULL
 BEGIN

@@ -13,10 +13,12 @@ CREATE TABLE visitors (
   pass_hash BLOB NOT NULL UNIQUE,
   is_signed INTEGER NOT NULL,
   contact_id INTEGER NOT NULL REFERENCES contacts ON DELETE CASCADE,
+  alias_of INTEGER REFERENCES contacts ON DELETE SET NULL, -- whose one of their conversations turned out to be
   conversation_id INTEGER REFERENCES conversations ON DELETE SET NULL, -- the one last written in
   read_until INTEGER NOT NULL DEFAULT 0 -- a position among their lines
 ) STRICT;
 CREATE INDEX visitors_by_contact ON visitors (contact_id);
+CREATE INDEX visitors_by_alias ON visitors (alias_of) WHERE alias_of IS NOT NULL;
 CREATE INDEX visitors_by_conversation ON visitors (conversation_id);
 CREATE INDEX conversations_by_visitor ON conversations (visitor_id) WHERE visitor_id IS NOT NULL;
 CREATE INDEX conversations_by_unconfirmed_email ON conversations (unconfirmed_email) WHERE unconfirmed_email IS NOT NULL;

@@ -2,9 +2,9 @@
 
 use crate::channels::mail::{mailbox, receipts};
 use crate::desk::{
-    ai, attachments, audit, bulk, channels, contact_form, contacts, conversations, deliveries, first_answers,
-    knowledge, manual, metrics, ratings, search, specialists, tags, team, tokens, webhooks, whoami, widgets,
-    workspaces,
+    activity, ai, attachments, audit, bulk, channels, contact_form, contacts, conversations, deliveries,
+    drafts, first_answers, knowledge, manual, metrics, ratings, search, specialists, tags, team, tokens,
+    triage, webhooks, whoami, widgets, workspaces,
 };
 use crate::operation::Operation;
 use crate::transfer::erasure;
@@ -79,6 +79,9 @@ pub fn operations() -> Vec<Operation> {
         widgets::change::update_widget_settings(),
         widgets::change::configure_widget_appearance(),
         widgets::change::configure_widget_behavior(),
+        // Oversight
+        triage::triage_inbox(),
+        drafts::write::draft_reply(),
         // For people only
         conversations::reply::compose_reply(),
         conversations::note::compose_note(),
@@ -88,7 +91,11 @@ pub fn operations() -> Vec<Operation> {
         conversations::scheduled::schedule_reply(),
         conversations::scheduled::take_back_reply(),
         conversations::split::split_conversation(),
-        conversations::undo::undo_my_change(),
+        drafts::decide::approve_draft(),
+        drafts::decide::discard_draft(),
+        activity::undo::undo_my_change(),
+        activity::undo::undo_change(),
+        activity::undo::undo_changes(),
         bulk::people::bulk_update_conversations(),
         bulk::people::bulk_compose_reply(),
         contacts::merge::merge_contacts(),
@@ -132,6 +139,7 @@ pub fn operations() -> Vec<Operation> {
         tokens::list_agent_tokens(),
         tokens::list_connected_apps(),
         tokens::create_agent_token(),
+        tokens::pause_credential(),
         tokens::revoke_credential(),
         webhooks::list_webhooks(),
         webhooks::create_webhook(),

@@ -70,6 +70,9 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
     let agent = platform.store.read(|tx| credentials::authenticate(tx, &token)).await?;
     let agent = agent.ok_or_else(|| anyhow::anyhow!("the demo's own token does not work"))?;
     let system = Actor::system(sam.workspace.clone());
+    let call = async |actor: &Actor, operation: &str, input| {
+        dispatcher.call(actor, operation, input).await.map_err(|failure| failure.error)?.to_value()
+    };
     let settings = [
         ("connect_channel", json!({"type": "email", "address": MAILBOX, "signature": WORKSPACE})),
         ("update_widget_settings", json!({"welcome_title": WORKSPACE, "reply_time": "in_a_few_minutes"})),
@@ -79,7 +82,7 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
     for (operation, input) in
         settings.into_iter().chain(knowledge.into_iter().map(|entry| ("add_knowledge_text", entry)))
     {
-        dispatcher.call(&sam, operation, input).await.map_err(|failure| failure.error)?;
+        call(&sam, operation, input).await?;
     }
     let arrival = Arrival::new(system.clone(), Via::Command, None);
 
@@ -106,6 +109,18 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
                 Action::Update(input) => ("update_conversation", input.clone()),
                 Action::Contact(input) => ("update_contact", input.clone()),
                 Action::Note(content) => ("add_conversation_note", json!({"content": content})),
+                Action::Draft(content) => {
+                    let found = call(
+                        &agent,
+                        "search_knowledge",
+                        json!({"query": content, "audience": "customers", "limit": 1}),
+                    )
+                    .await?;
+                    (
+                        "draft_reply",
+                        json!({"content": content, "source_ids": [found["results"][0]["source"]["id"]]}),
+                    )
+                }
                 Action::Reply(content) => ("reply_to_conversation", json!({"content": content})),
             };
             if matches!(step.action, Action::Contact(_)) {
@@ -120,9 +135,9 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
                 Who::Noor => &noor,
                 Who::Agent => &agent,
             };
-            let result = dispatcher.call(actor, operation, input).await.map_err(|failure| failure.error)?;
+            let mut result = call(actor, operation, input).await?;
             if matches!(step.action, Action::Reply(_)) {
-                let message = serde_json::from_value(result.to_value()?["message_id"].take())?;
+                let message = serde_json::from_value(result["message_id"].take())?;
                 platform
                     .store
                     .write(|tx| tell_delivery(tx, &system, message, step.bounce.as_deref()))
@@ -132,10 +147,7 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
     }
     platform.clock.advance(SignedDuration::from_mins(minutes_ago));
     for question in unanswered {
-        dispatcher
-            .call(&agent, "a2a_knowledge_agent", json!({"question": question}))
-            .await
-            .map_err(|failure| failure.error)?;
+        call(&agent, "a2a_knowledge_agent", json!({"question": question})).await?;
     }
     let save_view = |tx: &Tx| {
         let billing = Selection { tag: Some(tags::find(tx, &sam, "billing")?.id), ..Selection::default() };

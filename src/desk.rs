@@ -1,5 +1,6 @@
 //! The helpdesk itself. Each behaviour is one file with its input, rule, SQL and declaration.
 
+pub mod activity;
 pub mod ai;
 pub mod attachments;
 pub mod audit;
@@ -10,6 +11,7 @@ pub mod contact_form;
 pub mod contacts;
 pub mod conversations;
 pub mod deliveries;
+pub mod drafts;
 pub mod first_answers;
 pub mod knowledge;
 pub mod manual;
@@ -19,6 +21,7 @@ pub mod notices;
 pub mod notifications;
 pub mod paging;
 pub mod personal;
+pub mod playbooks;
 pub mod ratings;
 pub mod search;
 pub mod shredding;
@@ -27,6 +30,7 @@ pub mod strangers;
 pub mod tags;
 pub mod team;
 pub mod tokens;
+pub mod triage;
 pub mod uploads;
 pub mod variables;
 pub mod visibility;

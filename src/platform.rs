@@ -13,6 +13,7 @@ pub mod jobs;
 pub mod language_model;
 pub mod markdown;
 pub mod outbound;
+pub mod phrases;
 pub mod presence;
 pub mod retrieval;
 pub mod search;

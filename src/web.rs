@@ -1,6 +1,7 @@
 //! The face for staff: server-rendered pages that work as links and forms, under a strict CSP.
 
 pub mod acting;
+mod activity;
 pub mod assets;
 mod bulk;
 pub mod client_address;

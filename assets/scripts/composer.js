@@ -52,4 +52,5 @@ if (composer?.querySelector(".alert")) {
   history.replaceState(null, "", document.getElementById("frame")?.dataset.live);
   textarea()?.focus();
 }
+if (composer && location.search.endsWith("&editing")) textarea()?.focus();
 if (composer && location.search.includes("&forward=")) field("to").focus();

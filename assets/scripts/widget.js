@@ -40,7 +40,7 @@
    */
   function kept(token) {
     try {
-      if (token) localStorage.setItem(address.href, token);
+      if (token && !localStorage.getItem(address.href)) localStorage.setItem(address.href, token);
       return localStorage.getItem(address.href) ?? undefined;
     } catch {
       return undefined;
@@ -77,6 +77,21 @@
     box.classList.toggle("left", look.position === "left");
   }
 
+  /**
+   * @param {string} [jwt]
+   * @returns {string | undefined}
+   */
+  function userOf(jwt) {
+    try {
+      const { sub, email } = JSON.parse(atob(jwt?.split(".")[1]?.replaceAll("-", "+").replaceAll("_", "/") ?? ""));
+      return String(sub ?? email);
+    } catch {
+      return undefined;
+    }
+  }
+
+  // Another tab has begun a chat.
+  addEventListener("storage", ({ key }) => key === address.href && [draw(), tell()]);
   button.onclick = () => show(!isOpen);
   addEventListener("message", ({ source, origin, data }) => {
     if (source !== frame?.contentWindow || origin !== address.origin) return;
@@ -91,9 +106,10 @@
     close: () => show(false),
     /** @param {string} [jwt] None when the user signs out. */
     identify(jwt) {
-      frame?.remove();
-      [identity, frame, unread] = [jwt, undefined, 0];
+      if (userOf(jwt) !== userOf(identity)) [frame, unread] = [void frame?.remove(), 0];
+      identity = jwt;
       draw();
+      tell();
     },
   });
 

@@ -17,12 +17,12 @@ use crate::platform::words::words;
 
 pub const TOKEN_PREFIX: &str = "hd_";
 
-macro_rules! unrevoked_credentials {
+macro_rules! credentials_where {
     ($rest:literal) => {
         concat!(
             "SELECT c.id, c.member_id, m.name, c.label, c.tier, c.scopes, c.created_at, c.expires_at, c.last_used_at,
-               iif(c.token_hash IS NULL, 'app', 'token'), c.profile
-             FROM credentials c JOIN members m ON m.id = c.member_id WHERE c.revoked_at IS NULL AND ",
+               iif(c.token_hash IS NULL, 'app', 'token'), c.is_paused, c.revoked_at IS NOT NULL, c.profile
+             FROM credentials c JOIN members m ON m.id = c.member_id WHERE ",
             $rest
         )
     };
@@ -49,6 +49,8 @@ pub struct Credential {
     pub created_at: Time,
     pub expires_at: Option<Time>,
     pub last_used_at: Option<Time>,
+    pub is_paused: bool,
+    pub is_revoked: bool,
 }
 
 pub struct Grant<'a> {
@@ -107,16 +109,18 @@ pub fn create(tx: &Tx, actor: &Actor, grant: &Grant, holder: Holder) -> Result<C
 
 /// Who an agent token acts as, while it works.
 pub fn authenticate(tx: &Tx, token: &Secret) -> Result<Option<Actor>> {
-    acting_through(tx, tx.first(unrevoked_credentials!("c.token_hash = ?"), [token.hash()], from_row)?)
+    acting_through(tx, tx.first(credentials_where!("c.token_hash = ?"), [token.hash()], from_row)?)
 }
 
 /// Who a credential acts as, while it works.
 pub fn actor(tx: &Tx, id: CredentialId) -> Result<Option<Actor>> {
-    acting_through(tx, tx.first(unrevoked_credentials!("c.id = ?"), [id], from_row)?)
+    acting_through(tx, tx.first(credentials_where!("c.id = ?"), [id], from_row)?)
 }
 
 fn acting_through(tx: &Tx, found: Option<Credential>) -> Result<Option<Actor>> {
-    let Some(credential) = found.filter(|credential| !credential.has_expired(tx.now)) else {
+    let Some(credential) =
+        found.filter(|credential| !credential.is_revoked && !credential.has_expired(tx.now))
+    else {
         return Ok(None);
     };
     Ok(Actor::person(tx, credential.member)?.map(|person| person.through(credential)))
@@ -127,19 +131,33 @@ pub fn list(tx: &Tx, actor: &Actor, kind: CredentialKind) -> Result<Vec<Credenti
     let is_shown = |credential: &Credential| kind == CredentialKind::Token || !credential.has_expired(tx.now);
     Ok(visible(tx, actor, None)?
         .into_iter()
-        .filter(|credential| credential.kind == kind)
+        .filter(|credential| credential.kind == kind && !credential.is_revoked)
         .filter(is_shown)
         .collect())
 }
 
 pub fn find(tx: &Tx, actor: &Actor, id: CredentialId) -> Result<Credential> {
-    let found = visible(tx, actor, Some(id))?.pop();
-    found.ok_or_else(|| Error::not_found("Credential", "It may be revoked already. Check the list."))
+    Some(find_even_if_revoked(tx, actor, id)?)
+        .filter(|credential| !credential.is_revoked)
+        .ok_or_else(not_found)
+}
+
+pub fn find_even_if_revoked(tx: &Tx, actor: &Actor, id: CredentialId) -> Result<Credential> {
+    visible(tx, actor, Some(id))?.pop().ok_or_else(not_found)
+}
+
+/// Also those that are revoked or have expired.
+pub fn all_ever(tx: &Tx, actor: &Actor) -> Result<Vec<Credential>> {
+    visible(tx, actor, None)
+}
+
+fn not_found() -> Error {
+    Error::not_found("Credential", "It may be revoked already. Check the list.")
 }
 
 /// Members see their own, and owners see all of the workspace's.
 fn visible(tx: &Tx, actor: &Actor, only: Option<CredentialId>) -> Result<Vec<Credential>> {
-    let sql = unrevoked_credentials!(
+    let sql = credentials_where!(
         "m.workspace_id = ? AND (? OR m.id = ?) AND c.id = coalesce(?, c.id) ORDER BY c.id DESC"
     );
     tx.all(sql, (actor.workspace.id, actor.role() == Role::Owner, actor.member_id(), only), from_row)
@@ -147,6 +165,15 @@ fn visible(tx: &Tx, actor: &Actor, only: Option<CredentialId>) -> Result<Vec<Cre
 
 pub fn extend(tx: &Tx, id: CredentialId, until: Time) -> Result<usize> {
     tx.execute("UPDATE credentials SET expires_at = ? WHERE id = ?", (until, id))
+}
+
+pub fn set_paused(tx: &Tx, actor: &Actor, credential: &Credential, is_paused: bool) -> Result<()> {
+    if credential.is_paused == is_paused {
+        return Ok(());
+    }
+    tx.execute("UPDATE credentials SET is_paused = ? WHERE id = ?", (is_paused, credential.id))?;
+    let kind = if is_paused { EventKind::CredentialPaused } else { EventKind::CredentialResumed };
+    Event::new(kind).after(json!({"id": credential.id, "label": credential.label})).record(tx, actor)
 }
 
 pub fn revoke(tx: &Tx, actor: &Actor, id: CredentialId) -> Result<()> {
@@ -160,14 +187,26 @@ pub fn revoke(tx: &Tx, actor: &Actor, id: CredentialId) -> Result<()> {
 }
 
 pub(super) fn revoke_all(tx: &Tx, actor: &Actor, member: MemberId) -> Result<()> {
-    let held = tx.all(unrevoked_credentials!("m.id = ?"), [member], from_row)?;
+    let held = tx.all(credentials_where!("m.id = ?"), [member], from_row)?;
     held.iter().try_for_each(|credential| revoke(tx, actor, credential.id))
 }
 
 fn from_row(row: &Row) -> rusqlite::Result<Credential> {
-    let (id, member, member_name, label, tier, scopes, created_at, expires_at, last_used_at, kind) =
-        row.try_into()?;
-    let profile = row.get::<_, Option<String>>(10)?.and_then(|id| profiles::by_id(&id));
+    let (
+        id,
+        member,
+        member_name,
+        label,
+        tier,
+        scopes,
+        created_at,
+        expires_at,
+        last_used_at,
+        kind,
+        is_paused,
+        is_revoked,
+    ) = row.try_into()?;
+    let profile = row.get::<_, Option<String>>(12)?.and_then(|id| profiles::by_id(&id));
     Ok(Credential {
         id,
         kind,
@@ -180,5 +219,7 @@ fn from_row(row: &Row) -> rusqlite::Result<Credential> {
         created_at,
         expires_at,
         last_used_at,
+        is_paused,
+        is_revoked,
     })
 }

@@ -62,6 +62,7 @@ pub enum Action {
     Contact(Value),
     Note(String),
     Reply(String),
+    Draft(String),
 }
 
 impl Thread {

@@ -35,10 +35,10 @@ fn declare<I: Input, O: Output>(
 
 #[derive(Deserialize, JsonSchema)]
 struct Targets<const MAX: usize> {
-    /// Unknown ids are skipped and reported.
+    /// Unknown ids are skipped.
     #[schemars(length(min = 1, max = MAX), inner(length(max = 40)))]
     conversation_ids: Vec<String>,
-    /// From search_conversations. One id outside that search refuses the whole call.
+    /// Refuses any id outside that search.
     search_preview_id: Option<String>,
 }
 

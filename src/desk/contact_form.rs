@@ -66,7 +66,7 @@ pub fn submit(tx: &Tx, desk: &Actor, sent: &Sent, subject: Option<&str>, is_trap
     // By source as well, or anyone could use up what another person may send.
     sent.admit(tx, desk, &json!([sent.source, email]).to_string(), true)?;
     let is_spam = is_trapped || contacts::is_blocked(tx, desk, &email)?;
-    let contact = contacts::with_unconfirmed_email(tx, desk, &email, name.clone())?;
+    let contact = contacts::with_unconfirmed_email(tx, desk, &email, name.clone().filter(|_| !is_trapped))?;
     let new = NewConversation {
         status: if is_spam { Status::Spam } else { Status::Open },
         unconfirmed_email: Some(&email),

@@ -65,13 +65,16 @@ fn not_found() -> Error {
     Error::not_found("Contact", "Use an id from list_contacts.")
 }
 
-/// The contact with this address, created if new. A name fills a gap but never replaces a known one.
+/// The contact with this address, created if new. A name fills a gap, and replaces only one that was typed into a form.
 pub fn with_email(tx: &Tx, actor: &Actor, email: &str, name: Option<&str>) -> Result<ContactId> {
     let (email, name) = (email.to_lowercase(), name.map(str::to_owned));
     let Some(id) = holding_email(tx, actor, &email)? else {
         return add(tx, actor, Details { name, email: Some(email), ..Details::default() });
     };
-    if name.is_some() && find(tx, actor, id)?.text.name.is_none() {
+    let known = find(tx, actor, id)?.text.name.clone();
+    let was_typed = "SELECT updated_at = created_at AND coalesce((SELECT min(unconfirmed_email IS NOT NULL) FROM conversations WHERE contact_id = ?1), FALSE)
+                     FROM contacts WHERE id = ?1";
+    if name.is_some() && name != known && (known.is_none() || tx.value(was_typed, [id])?) {
         let mut profile = Profile::find(tx, actor, id)?;
         profile.details.name = name;
         edit::save(tx, actor, profile)?;

@@ -22,7 +22,6 @@ pub mod status;
 pub mod summary;
 pub mod tag;
 pub mod timeline;
-pub mod undo;
 pub mod update;
 pub mod written;
 

@@ -6,7 +6,7 @@ pub mod handover;
 pub mod memory;
 mod offer;
 pub mod rehearsal;
-mod small_talk;
+pub mod small_talk;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,8 @@ use crate::platform::words::words;
 words! {
     pub enum Mode {
         Off = "off",
+        /// For a person to approve.
+        Drafts = "drafts",
         Answers = "answers",
     }
 }
@@ -58,7 +60,7 @@ pub fn set_first_answers() -> Operation {
     };
     Operation::new("set_first_answers", Class::Sensitive, set)
         .idempotent()
-        .describe("Turns a channel's automatic first answers on or off.")
+        .describe("Has a channel's automatic first answers sent, drafted for approval, or turned off.")
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -67,11 +69,12 @@ struct Setting {
     mode: Mode,
 }
 
-/// Call it after a customer's message. Returns whether an automatic answer is now being worked on.
+/// Call it after a customer's message. Returns whether an automatic answer is now on its way to them.
 pub fn hear(tx: &Tx, desk: &Actor, id: ConversationId, may_answer: bool) -> Result<bool> {
     let conversation = conversations::find(tx, desk, id)?;
-    if may_answer && is_listening(tx, desk, &conversation)? {
-        return Answer(id).schedule(tx, tx.now).map(|()| true);
+    let mode = mode(tx, desk, &conversation)?;
+    if may_answer && mode != Mode::Off {
+        return Answer(id).schedule(tx, tx.now).map(|()| mode == Mode::Answers);
     }
     if conversation.first_answer == Some(Outcome::Silence) {
         match SmallTalk::of(&messages::latest_customer_words(tx, id)?) {
@@ -83,13 +86,20 @@ pub fn hear(tx: &Tx, desk: &Actor, id: ConversationId, may_answer: bool) -> Resu
     Ok(false)
 }
 
-/// With no knowledge for customers it stays out of the way, so a new desk's chat goes straight to people.
+/// Whether it answers the customer by itself.
 pub fn is_listening(tx: &Tx, desk: &Actor, conversation: &Conversation) -> Result<bool> {
-    Ok(conversation.status != Status::Spam
+    Ok(mode(tx, desk, conversation)? == Mode::Answers)
+}
+
+/// With no knowledge for customers it stays out of the way, so a new desk's chat goes straight to people.
+fn mode(tx: &Tx, desk: &Actor, conversation: &Conversation) -> Result<Mode> {
+    let mode = channels::find(tx, desk, conversation.channel_id)?.first_answers;
+    let is_wanted = mode != Mode::Off
+        && conversation.status != Status::Spam
         && conversation.first_answer != Some(Outcome::HandedOver)
-        && channels::find(tx, desk, conversation.channel_id)?.first_answers == Mode::Answers
         && !has_person_spoken(tx, conversation.id)?
-        && knowledge::list::has_any_for_customers(tx, desk)?)
+        && knowledge::list::has_any_for_customers(tx, desk)?;
+    Ok(if is_wanted { mode } else { Mode::Off })
 }
 
 /// The customer's newest message, if nothing has been said to them since.
@@ -101,7 +111,7 @@ pub fn unanswered(tx: &Tx, id: ConversationId) -> Result<Option<MessageId>> {
 
 /// The customer's own word that it helped is the one thing that lets an automatic answer resolve a conversation.
 pub fn confirm(tx: &Tx, desk: &Actor, conversation: &Conversation) -> Result<()> {
-    if conversation.first_answer != Some(Outcome::Silence) {
+    if !is_confirmable(conversation) {
         return Ok(());
     }
     set_outcome(tx, conversation.id, Outcome::Confirmed)?;
@@ -115,13 +125,23 @@ pub fn confirm(tx: &Tx, desk: &Actor, conversation: &Conversation) -> Result<()>
     Ok(())
 }
 
+/// Thanks in words confirm an answer, but resolve nothing.
+pub fn is_confirmable(conversation: &Conversation) -> bool {
+    let is_open = conversation.status < Status::Resolved;
+    conversation
+        .first_answer
+        .is_some_and(|outcome| outcome == Outcome::Silence || (outcome == Outcome::Confirmed && is_open))
+}
+
 fn set_outcome(tx: &Tx, id: ConversationId, outcome: Outcome) -> Result<()> {
     tx.execute("UPDATE conversations SET first_answer = ? WHERE id = ?", (outcome, id))?;
     if outcome == Outcome::Confirmed { memory::note_that_it_helped(tx, id) } else { Ok(()) }
 }
 
+/// Splitting a conversation off counts too.
 fn has_person_spoken(tx: &Tx, id: ConversationId) -> Result<bool> {
     let sql = "SELECT EXISTS (SELECT 1 FROM messages WHERE conversation_id = ?1 AND kind = 'reply' AND automatic IS NULL)
-               OR EXISTS (SELECT 1 FROM scheduled_replies WHERE conversation_id = ?1)";
+               OR EXISTS (SELECT 1 FROM scheduled_replies WHERE conversation_id = ?1)
+               OR EXISTS (SELECT 1 FROM events WHERE conversation_id = ?1 AND kind GLOB 'conversation.*' AND kind = 'conversation.created' AND member_id IS NOT NULL)";
     tx.value(sql, [id])
 }

@@ -32,6 +32,7 @@ macro_rules! pages {
 
 pub const PAGES: &[Page] = pages![
     "agents",
+    "oversight",
     "connecting",
     "oauth",
     "inbox",

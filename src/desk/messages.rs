@@ -1,6 +1,7 @@
 //! What is said in a conversation: a customer's message, a reply or a note.
 
 pub mod shown;
+pub mod signature;
 
 use rusqlite::Row;
 use schemars::JsonSchema;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::attachments::{self, Attachment};
 use super::conversations::summary::Said;
 use super::deliveries::Delivery;
+use super::drafts::ApprovedDraft;
 use super::visibility::Visible;
 use crate::access::permissions::Tier;
 use crate::access::{Actor, attribution};
@@ -24,9 +26,9 @@ pub const MAX_CONTENT_CHARS: usize = 50_000;
 const SELECT: &str = "
     SELECT m.id, m.kind, m.created_at, m.member_id, a.name, k.label, k.tier, m.conversation_id, m.has_html,
       m.automatic, m.original_id, m.from_email, m.from_name, m.content, m.quoted_text, m.cautions, m.recipients,
-      d.status, d.reason, d.detail, m.hidden_text
+      d.status, d.reason, d.detail, m.hidden_text, f.id, f.status, f.member_id IS NULL, (SELECT label FROM credentials WHERE id = f.credential_id)
     FROM messages m LEFT JOIN members a ON a.id = m.member_id LEFT JOIN credentials k ON k.id = m.credential_id
-      LEFT JOIN deliveries d ON d.message_id = m.id";
+      LEFT JOIN deliveries d ON d.message_id = m.id LEFT JOIN drafts f ON f.message_id = m.id";
 
 words! {
     pub enum MessageKind {
@@ -98,6 +100,7 @@ pub struct Message {
     pub created_at: Time,
     pub author: Option<Author>,
     pub agent_token: Option<AgentToken>,
+    pub draft: Option<ApprovedDraft>,
     pub delivery: Option<Delivery>,
     pub automatic: Option<Automatic>,
     pub original: Option<FileId>,
@@ -240,6 +243,7 @@ fn from_row(row: &Row) -> rusqlite::Result<Message> {
         recipients: AsJson::or_default(row.get(16)?),
         delivery: Delivery::from_columns(row, 17)?,
         hidden_text: row.get(20)?,
+        draft: ApprovedDraft::from_columns(row, 21)?,
         attachments: Vec::new(),
     })
 }

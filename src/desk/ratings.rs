@@ -68,7 +68,7 @@ pub fn record(tx: &Tx, desk: &Actor, conversation: &Conversation, rating: Rating
         return Err(super::strangers::too_many());
     }
     tx.execute(
-        "UPDATE conversations SET rating = ?, rating_comment = coalesce(?, rating_comment), rated_at = ?, rated_day = ? WHERE id = ?",
+        "UPDATE conversations SET rating = ?1, rating_comment = coalesce(?2, iif(rating = ?1, rating_comment, NULL)), rated_at = ?3, rated_day = ?4 WHERE id = ?5",
         (rating.score, comment, tx.now, tx.now.day(&desk.workspace.zone()), conversation.id),
     )?;
     quality::update(tx, conversation.id)?;

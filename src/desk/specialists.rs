@@ -4,7 +4,7 @@
 pub mod action;
 pub mod diagnostic;
 pub mod escalation;
-mod wording;
+pub mod wording;
 
 use std::time::Instant;
 
@@ -22,12 +22,12 @@ pub const MAX_TURNS: usize = 50;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Task {
-    /// The task or the customer's message, in plain words.
+    /// The task or the customer's message.
     #[schemars(length(min = 1, max = MAX_TASK_CHARS))]
     pub task_description: String,
-    /// Free-form. Its conversation_id and contact_id go into suggested actions.
+    /// May have conversation_id and contact_id.
     pub context: Option<Map<String, Value>>,
-    /// Earlier turns, oldest first.
+    /// Oldest first.
     #[schemars(length(max = MAX_TURNS))]
     pub history: Option<Vec<Turn>>,
 }

@@ -43,6 +43,23 @@ pub fn revoke_credential() -> Operation {
         .describe("Ends one of your credentials, or anyone's if you are an owner. Its next call is refused.")
 }
 
+pub fn pause_credential() -> Operation {
+    let pause = |tx: &Tx, actor: &Actor, input: Pause| {
+        credentials::set_paused(tx, actor, &credentials::find(tx, actor, input.credential_id)?, input.paused)
+            .map(|()| input)
+    };
+    Operation::new("pause_credential", Class::Write, pause)
+        .for_people(Role::Viewer)
+        .idempotent()
+        .describe("Has every call of a credential refused until it is resumed. It stays connected.")
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Pause {
+    credential_id: CredentialId,
+    paused: bool,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct CredentialSummary {
     id: CredentialId,
@@ -55,6 +72,7 @@ pub struct CredentialSummary {
     created_at: Time,
     expires_at: Option<Time>,
     last_used_at: Option<Time>,
+    paused: bool,
 }
 
 impl From<Credential> for CredentialSummary {
@@ -70,6 +88,7 @@ impl From<Credential> for CredentialSummary {
             created_at: credential.created_at,
             expires_at: credential.expires_at,
             last_used_at: credential.last_used_at,
+            paused: credential.is_paused,
         }
     }
 }

@@ -3,27 +3,20 @@
 use rmcp::ErrorData;
 use rmcp::model::{GetPromptResult, Prompt, PromptMessage, Role};
 
-struct Playbook {
-    name: &'static str,
-    description: &'static str,
-    text: &'static str,
-}
-
-const PLAYBOOKS: &[Playbook] = &[Playbook {
-    name: "triage",
-    description: "Sort the open conversations that nobody owns, and report what needs a person first.",
-    text: include_str!("playbooks/triage.md"),
-}];
+use crate::desk::playbooks;
 
 pub fn list() -> Vec<Prompt> {
-    PLAYBOOKS.iter().map(|playbook| Prompt::new(playbook.name, Some(playbook.description), None)).collect()
+    playbooks::ALL
+        .iter()
+        .map(|playbook| Prompt::new(&playbook.name, Some(&playbook.description), None))
+        .collect()
 }
 
 pub fn get(name: &str) -> Result<GetPromptResult, ErrorData> {
-    let playbook = PLAYBOOKS.iter().find(|playbook| playbook.name == name);
+    let playbook = playbooks::ALL.iter().find(|playbook| playbook.name == name);
     let playbook = playbook.ok_or_else(|| {
         ErrorData::invalid_params("There is no such prompt. prompts/list has them all.", None)
     })?;
-    Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, playbook.text)])
-        .with_description(playbook.description))
+    Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, &playbook.text)])
+        .with_description(&playbook.description))
 }

@@ -88,6 +88,7 @@ impl Dispatcher {
         input: Value,
         request_id: &str,
     ) -> Result<Json> {
+        permission::require_not_paused(actor)?;
         operation.permit(actor)?;
 
         let mut input = if input.is_null() { json!({}) } else { input };

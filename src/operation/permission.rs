@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Audience, Operation};
 use crate::access::Actor;
-use crate::access::permissions::{Role, Scope};
+use crate::access::permissions::{Role, Scope, Tier};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::text::one_line;
 
@@ -21,13 +21,27 @@ impl Operation {
             Audience::Tool { tier, .. } if actor.tier() < tier => {
                 let message =
                     format!("{name} needs the {tier} tier, and this credential has {}.", actor.tier());
-                let next_step = format!("An owner can create a token with the {tier} tier under Settings.");
+                let instead = match actor.tier() == Tier::Draft && name.contains("reply") {
+                    true => "Use draft_reply, and a person will approve it. ",
+                    false => "",
+                };
+                let next_step =
+                    format!("{instead}An owner can create a token with the {tier} tier under Settings.");
                 Err(Error::new(Code::InsufficientTier, message, next_step)
                     .with_details(json!({"required_tier": tier})))
             }
             Audience::Tool { scope, .. } => scope.map_or(Ok(()), |scope| require_scope(actor, scope)),
         }
     }
+}
+
+/// It still lists its tools, since clients keep that list for long.
+pub fn require_not_paused(actor: &Actor) -> Result<()> {
+    if actor.credential.as_ref().is_none_or(|credential| !credential.is_paused) {
+        return Ok(());
+    }
+    let next_step = "Stop, and tell the user. Its member or an owner can resume it under Activity.";
+    Err(Error::new(Code::Forbidden, "This credential is paused.", next_step))
 }
 
 /// A profile is a closed list, which answers alike for every name outside it.

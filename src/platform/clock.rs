@@ -30,7 +30,7 @@ impl Clock {
 }
 
 /// An instant to the millisecond: an integer in the database, RFC 3339 in UTC everywhere else.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
 pub struct Time(Timestamp);
 
 impl Time {

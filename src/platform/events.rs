@@ -5,8 +5,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::clock::days;
 use super::error::Result;
-use super::id::{ConversationId, CredentialId, MemberId, WorkspaceId, row_id};
+use super::id::{ContactId, ConversationId, CredentialId, MemberId, WorkspaceId, row_id};
 use super::store::Tx;
 use super::words::words;
 
@@ -23,9 +24,13 @@ words! {
         PasswordChanged = "member.password_changed",
         CredentialCreated = "credential.created",
         CredentialRevoked = "credential.revoked",
+        CredentialPaused = "credential.paused",
+        CredentialResumed = "credential.resumed",
+        ChangesUndone = "credential.changes_undone",
         ContactCreated = "contact.created",
         ContactUpdated = "contact.updated",
         ContactNoteAdded = "contact.note_added",
+        ContactNoteRemoved = "contact.note_removed",
         ContactDeleted = "contact.deleted",
         ContactsMerged = "contact.merged",
         ContactErased = "contact.erased",
@@ -55,6 +60,8 @@ words! {
         /// Only the comment on its rating is new.
         RatingExplained = "conversation.rating_explained",
         Merged = "conversation.merged",
+        Unmerged = "conversation.unmerged",
+        DraftDiscarded = "conversation.draft_discarded",
         Split = "conversation.split",
         /// It is gone, or has lost the messages of someone who was erased.
         Erased = "conversation.erased",
@@ -72,11 +79,23 @@ words! {
         MessageForwarded = "message.forwarded",
         DeliveryChanged = "message.delivery_changed",
         NoteAdded = "note.added",
+        NoteRemoved = "note.removed",
+        DraftWritten = "draft.written",
+        DraftChangeUndone = "draft.change_undone",
         /// An operation changed something and recorded no event of its own.
         OperationCalled = "operation.called",
     }
 }
 
+words! {
+    /// Events with either mark cancel out, and do not count as a later change.
+    pub enum Undo {
+        Undone = "undone",
+        Reversal = "reversal",
+    }
+}
+
+const SNAPSHOT_DAYS: i64 = 90;
 /// Stands as the operation of events that tell of the past. Nothing may be sent because of them.
 pub const HISTORY: &str = "history";
 
@@ -85,6 +104,7 @@ pub struct Event {
     conversation: Option<ConversationId>,
     before: Option<Value>,
     after: Option<Value>,
+    snapshot: Option<(Option<ContactId>, Value)>,
 }
 
 /// Who caused an event. With no member, it was a customer or the desk itself.
@@ -96,7 +116,7 @@ pub struct Cause {
 
 impl Event {
     pub fn new(kind: EventKind) -> Self {
-        Self { kind, conversation: None, before: None, after: None }
+        Self { kind, conversation: None, before: None, after: None, snapshot: None }
     }
 
     pub fn on(self, conversation: ConversationId) -> Self {
@@ -111,14 +131,25 @@ impl Event {
         Self { after: Some(serde_json::json!(value)), ..self }
     }
 
+    /// Keeps what undoing it needs beyond `before`. If that may hold a customer's words, it must name their contact.
+    pub fn keeping(self, contact: Option<ContactId>, snapshot: impl Serialize) -> Self {
+        Self { snapshot: Some((contact, serde_json::json!(snapshot))), ..self }
+    }
+
     pub fn record(self, tx: &Tx, cause: impl Into<Cause>) -> Result<()> {
         let Cause { workspace, member, credential } = cause.into();
         let [before, after] = [self.before, self.after].map(|value| value.map(|json| json.to_string()));
-        tx.insert(
+        let id = tx.insert(
             "INSERT INTO events (workspace_id, member_id, credential_id, kind, conversation_id, before, after, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (workspace, member, credential, self.kind, self.conversation, before, after, tx.now),
         )?;
+        if let Some((contact, snapshot)) = self.snapshot {
+            tx.execute(
+                "INSERT INTO event_snapshots VALUES (?, ?, ?, ?)",
+                (id, contact, tx.now + days(SNAPSHOT_DAYS), snapshot.to_string()),
+            )?;
+        }
         Ok(())
     }
 }

@@ -91,6 +91,7 @@ public_ids! {
     SiteId = "site_",
     PassageId = "chunk_",
     GapId = "gap_",
+    DraftId = "draft_",
 }
 
 /// Contacts and widgets are known by a plain integer.
@@ -117,6 +118,11 @@ const MASK: u64 = (1 << 40) - 1;
 /// `SCRAMBLE * UNSCRAMBLE` is 1 modulo 2^40.
 const SCRAMBLE: u64 = 0x9e_3779_b97f;
 const UNSCRAMBLE: u64 = 0x4c_19bc_067f;
+
+/// The row behind a public id of any kind.
+pub fn row_of(id: &str) -> Option<i64> {
+    unscramble(id.split_once('_')?.1)
+}
 
 fn scramble(row: i64) -> u64 {
     (row as u64).wrapping_mul(SCRAMBLE) & MASK

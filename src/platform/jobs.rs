@@ -73,6 +73,11 @@ pub trait Job: Serialize + DeserializeOwned + Send + 'static {
         tx.execute(sql, (Self::KIND, serde_json::to_string(self)?, Self::LANE, at)).map(drop)
     }
 
+    fn is_scheduled(&self, tx: &Tx) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM jobs WHERE kind = ? AND payload = ? AND run_at IS NOT NULL)";
+        tx.value(sql, (Self::KIND, serde_json::to_string(self)?))
+    }
+
     /// Makes it due now, if it is waiting. Unlike scheduling, this cannot start a running job a second time.
     fn hasten(&self, tx: &Tx) -> Result<()> {
         let sql = "UPDATE jobs SET run_at = ? WHERE kind = ? AND payload = ? AND attempts = 0";

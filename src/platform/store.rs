@@ -2,6 +2,7 @@
 
 mod json;
 mod migrations;
+mod records;
 mod tx;
 
 use std::fs::OpenOptions;
@@ -15,6 +16,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::block_in_place;
 
 pub use self::json::AsJson;
+pub use self::records::Record;
 pub use self::tx::Tx;
 use super::clock::{Clock, Time};
 use super::error::{Error, Result};

@@ -17,6 +17,13 @@ pub fn without_direction_marks(text: &str) -> String {
     text.replace(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), "")
 }
 
+/// Drops the characters that show as nothing and can carry a hidden text. The joiners that scripts and emoji need stay.
+pub fn without_invisibles(text: &str) -> String {
+    let is_invisible = |c: char| matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{fe00}'..='\u{fe0d}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}');
+    without_direction_marks(text)
+        .replace(|c: char| is_invisible(c) || (c.is_control() && !matches!(c, '\n' | '\t')), "")
+}
+
 /// The bytes that `text` takes inside a JSON string.
 pub fn json_len(text: &str) -> usize {
     text.bytes().map(json_width).sum()

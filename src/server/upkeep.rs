@@ -22,6 +22,7 @@ const EXPIRING_TABLES: &[&str] = &[
     "knowledge_gaps",
     "contact_memories",
     "allowances",
+    "event_snapshots",
     "webhook_deliveries",
 ];
 const INTERVAL: SignedDuration = SignedDuration::from_hours(1);

@@ -170,6 +170,8 @@ fn forget_copies(tx: &Tx, actor: &Actor, person: &Person) -> Result<()> {
 /// Where they were only copied. Other people's own words and originals may still name them.
 fn take_off_other_conversations(tx: &Tx, actor: &Actor, person: &Person) -> Result<()> {
     for address in &person.addresses {
+        let sql = "DELETE FROM event_snapshots WHERE instr(snapshot, ?) AND (SELECT workspace_id FROM events WHERE id = event_id) = ?";
+        tx.execute(sql, (address, actor.workspace.id))?;
         let in_workspace =
             "IN (SELECT id FROM conversations c WHERE c.id = conversation_id AND workspace_id = ?2)";
         let sql = format!(

@@ -49,8 +49,9 @@ impl Person {
             |row| row.try_into(),
         )?;
         let aliases: Vec<ContactId> = tx.all(
-            "SELECT DISTINCT p.id FROM conversations c JOIN contacts p ON p.id = c.contact_id
-             WHERE c.unconfirmed_email IN (SELECT value FROM json_each(?)) AND +c.workspace_id = ? AND p.id <> ? AND p.kind = 'visitor'",
+            "SELECT id FROM contacts WHERE +workspace_id = ?2 AND id <> ?3 AND kind = 'visitor' AND id IN
+               (SELECT contact_id FROM conversations WHERE unconfirmed_email IN (SELECT value FROM json_each(?1))
+                UNION SELECT contact_id FROM visitors WHERE alias_of = ?3)",
             (AsJson(&addresses), actor.workspace.id, id),
             |row| row.get(0),
         )?;

@@ -80,9 +80,9 @@ impl Posted {
         self.error.is_some() && self.fields.all(field).any(|ticked| ticked == value.to_string())
     }
 
-    /// Whether an option was chosen, in a form that is drawn again with its result.
-    pub fn chose(&self, field: &str, value: &impl ToString) -> bool {
-        self.fields.get(field) == Some(&value.to_string())
+    /// What was posted, for a form that is drawn again with its result.
+    pub fn chosen(&self, field: &str) -> Option<&str> {
+        self.fields.get(field)
     }
 
     /// A text or a number in the result.

@@ -2,6 +2,7 @@
 
 pub mod actions;
 pub mod composer;
+pub mod drafts;
 mod thread;
 
 use std::sync::Arc;
@@ -27,6 +28,7 @@ use crate::desk::channels::ChannelKind;
 use crate::desk::conversations::status::Status;
 use crate::desk::conversations::{assign, merge};
 use crate::desk::deliveries::DeliveryStatus;
+use crate::desk::knowledge::Audience;
 use crate::desk::messages::{Automatic, Caution, MessageKind};
 use crate::desk::personal::reading;
 use crate::platform::error::{Error, Failure};

@@ -154,6 +154,7 @@ pub fn view(view: &View) -> &'static str {
         View::Mine => "Mine",
         View::Open => "Open",
         View::Unassigned => "Unassigned",
+        View::ToApprove => "To approve",
         View::Failed => "Failed to send",
         View::Pending => "Pending",
         View::Snoozed => "Snoozed",

@@ -12,7 +12,7 @@ use super::session::SignedIn;
 use super::{Site, State};
 use crate::channels::mail::receipts;
 use crate::desk::attachments::{self, Preview};
-use crate::desk::messages;
+use crate::desk::{messages, playbooks};
 use crate::platform::error::Error;
 use crate::platform::id::{AttachmentId, ContactId, FileId, MessageId, ReceiptId};
 use crate::transfer::{erasure, person};
@@ -64,6 +64,10 @@ pub async fn person(site: State, SignedIn { actor, .. }: SignedIn, Path(id): Pat
     erasure::erase_contact().permit(&actor)?;
     let file = tokio::fs::File::from_std(person::export(&site.platform, &actor, id).await?);
     Ok(as_download(&format!("contact-{}.zip", id.0), Body::from_stream(ReaderStream::new(file))))
+}
+
+pub async fn plugin(site: State, _: SignedIn) -> Page {
+    Ok(as_download("helpdesk-plugin.zip", playbooks::plugin(&site.platform.config.public_url())?.into()))
 }
 
 /// The link is its own permission.

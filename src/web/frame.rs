@@ -6,11 +6,11 @@ use crate::access::Actor;
 use crate::access::members::{self, Member};
 use crate::access::permissions::{Role, Scope};
 use crate::channels::mail::receipts;
+use crate::desk::activity::undo::{self, Offer};
 use crate::desk::channels::health::{self, Problem};
 use crate::desk::channels::{self, Channel};
 use crate::desk::conversations::counts::Counts;
 use crate::desk::conversations::selection::{Selection, View};
-use crate::desk::conversations::undo::{self, Offer};
 use crate::desk::knowledge::gaps;
 use crate::desk::notifications;
 use crate::desk::personal::views::{self, SavedView};
@@ -112,10 +112,11 @@ impl Frame {
     }
 
     pub fn count(&self, view: &View) -> i64 {
-        if *view == View::Failed {
-            return self.counts.failed_to_send;
+        match view {
+            View::Failed => self.counts.failed_to_send,
+            View::ToApprove => self.counts.to_approve,
+            _ => self.counts.total(|status, assignee| view.holds(status, assignee, self.member.id)),
         }
-        self.counts.total(|status, assignee| view.holds(status, assignee, self.member.id))
     }
 
     pub fn shown_count(&self, view: &View) -> String {

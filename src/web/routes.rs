@@ -9,8 +9,8 @@ use axum::response::Redirect;
 use axum::routing::{MethodRouter, get, post};
 
 use super::{
-    Site, assets, bulk, contacts, conversation, downloads, formatted, inbox, knowledge, links, live,
-    notifications, reports, search, settings, setup, sign_in, undo,
+    Site, activity, assets, bulk, contacts, conversation, downloads, formatted, inbox, knowledge, links,
+    live, notifications, reports, search, settings, setup, sign_in, undo,
 };
 use crate::channels::mail::mailbox::sign_in::CALLBACK_PATH;
 use crate::desk::uploads;
@@ -47,6 +47,7 @@ pub fn pages() -> Routes {
         .route("/contacts", with_forms(contacts::list))
         .route("/contacts/{id}", with_forms(contacts::page::show))
         .route("/contacts/{id}/attributes", post(contacts::page::set_attribute))
+        .route("/activity", with_forms(activity::show))
         .route("/reports", get(reports::show))
         .route("/reports.csv", get(reports::csv))
         .route("/assets/{version}/{*path}", get(assets::serve))
@@ -63,16 +64,19 @@ pub fn files() -> Routes {
         .route("/files/{link}", get(downloads::linked))
         .route("/messages/{id}/original", get(downloads::original))
         .route("/settings/mail/{id}", get(downloads::received_mail))
+        .route("/settings/plugin.zip", get(downloads::plugin))
         .route("/contacts/{id}/export", post(downloads::person))
 }
 
 fn of_conversation() -> Routes {
-    use conversation::{actions, composer};
+    use conversation::{actions, composer, drafts};
     Router::new()
         .route("/conversations/{id}", get(conversation::show).post(actions::update))
         .route("/conversations/{id}/messages", post(composer::write).layer(WITH_FILES))
         .route("/conversations/{id}/unsent", post(composer::keep).layer(WITH_FILES))
         .route("/conversations/{id}/act", post(actions::act))
+        .route("/conversations/{id}/draft", post(drafts::decide))
+        .route("/conversations/{id}/draft/edit", post(drafts::edit))
         .route("/conversations/{id}/merge", post(actions::merge))
         .route("/conversations/{id}/rescue", post(actions::rescue))
         .route("/conversations/{id}/unread", post(actions::mark_unread))

@@ -24,6 +24,7 @@ mod merging;
 mod metrics;
 mod notifications;
 mod oauth;
+mod oversight;
 mod pages;
 mod platform;
 mod portal;

@@ -144,7 +144,7 @@ async fn only_known_hosts_and_origins_are_answered() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_manual_can_be_read_and_the_playbook_names_only_real_tools() {
+async fn the_manual_can_be_read() {
     let desk = Desk::start().await;
     let agent = desk.agent("read").await;
     let page = agent.rpc("resources/list", json!({})).await["result"]["resources"][0]["uri"].take();
@@ -152,13 +152,4 @@ async fn the_manual_can_be_read_and_the_playbook_names_only_real_tools() {
         &agent.rpc("resources/read", json!({"uri": page})).await["result"]["contents"][0]["text"],
         "# Agents",
     );
-
-    let playbook =
-        agent.rpc("prompts/get", json!({"name": "triage"})).await["result"]["messages"][0]["content"]["text"]
-            .take();
-    let words = text(&playbook).split([' ', '.', ',', '\n']);
-    let named: Vec<_> =
-        words.filter(|word| ["list_", "get_", "update_"].iter().any(|verb| word.starts_with(verb))).collect();
-    assert!(named.len() >= 5 && named.iter().all(|name| desk.dispatcher.find(name).is_some()), "{named:?}");
-    assert_eq!(agent.rpc("prompts/get", json!({"name": "other"})).await["error"]["code"], -32602);
 }

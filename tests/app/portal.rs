@@ -28,6 +28,14 @@ impl Desk {
         all["integrations"].as_array().unwrap().iter().find(|it| it["type"] == kind).unwrap()["id"].clone()
     }
 
+    /// A person vouches that two conversations are one customer's, and merges them.
+    async fn merge_as_one_persons(&self, from: &Value, into: &Value) {
+        let contacts = json!({"contact_id": self.read(from).await["contact"]["id"], "into_contact_id": self.read(into).await["contact"]["id"]});
+        self.call("merge_contacts", contacts).await;
+        self.call("merge_conversations", json!({"conversation_id": from, "into_conversation_id": into}))
+            .await;
+    }
+
     async fn open_form(&self) -> Browser {
         self.call("set_contact_form", json!({"enabled": true})).await;
         Browser::new(&self.url)

@@ -10,7 +10,7 @@ after(() => Promise.all([browser.close(), demo.stop()]));
 demo.run(["--demo", "mail", "deliver"], "This is no mail.");
 
 const SETTINGS = ["profile", "workspace", "members", "channels", "mail", "widgets", "widgets/2", "answers", "tags", "tokens", "apps", "webhooks", "audit"];
-const PAGES = ["notifications", "contacts", "reports", "knowledge", "knowledge/gaps", "knowledge/new", "knowledge/try?q=can+I+swap+it+for+another+size", "search?q=ordr", ...SETTINGS.map((name) => `settings/${name}`)];
+const PAGES = ["notifications", "contacts", "activity", "reports", "knowledge", "knowledge/gaps", "knowledge/new", "knowledge/try?q=can+I+swap+it+for+another+size", "search?q=ordr", ...SETTINGS.map((name) => `settings/${name}`)];
 
 async function inspectAll(page, desk, prefix, paths) {
   for (const path of paths) {
@@ -60,7 +60,7 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await inspect(page, `${screen}/sign-in`);
     await signIn(page, { email: demo.printed(/Email: +(\S+)/), password: demo.printed(/Password: (\S+)/) });
     await inspect(page, `${screen}/inbox`);
-    for (const subject of ["Charged twice", "Group discount", "Change delivery", "Invoice with", "Kofi Mensah"]) {
+    for (const subject of ["Charged twice", "Group discount", "Change delivery", "Invoice with", "Kofi Mensah", "Which size"]) {
       await page.goto(demo.url);
       await page.getByRole("link", { name: subject }).click();
       await page.locator("#subject").waitFor();

@@ -14,6 +14,7 @@ let files = [];
 /** Messages go one after another, so that they keep their order. */
 let queue = Promise.resolve();
 let [typingToldAt, typingTimer] = [-Infinity, 0];
+let isRetrying = false;
 let announce = () => {};
 
 /** @param {() => void} listener */
@@ -46,15 +47,17 @@ function send() {
     for (let failures = 0; ; await pause(failures++)) {
       try {
         await post("messages", message);
+        isRetrying = false;
         return say("problem", "");
       } catch (error) {
-        if (error instanceof Refusal) {
+        isRetrying = !(error instanceof Refusal);
+        if (!isRetrying) {
           waiting.remove();
           text.value = `${written}\n${text.value}`.trim();
           choose([...attached, ...files]);
         }
         showFailure(error);
-        if (error instanceof Refusal) return;
+        if (!isRetrying) return;
       }
     }
   });
@@ -81,6 +84,7 @@ text.addEventListener("paste", (event) => {
   const data = event.clipboardData;
   if (data?.files.length && !data.types.includes("text/plain")) choose([...files, ...data.files]);
 });
+addEventListener("beforeunload", (event) => isRetrying && event.preventDefault());
 picker.addEventListener("change", () => choose([...files, ...(picker.files ?? [])]));
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {

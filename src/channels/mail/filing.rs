@@ -56,7 +56,12 @@ impl Filing<'_> {
         let mut destination = joined.map_or_else(|| self.begin(spam_reason.is_some()), Ok)?;
         let is_a_persons = mail.automatic.is_none() && !destination.is_private;
         if is_a_persons && destination.conversation.channel.is_on_a_website() {
-            destination.conversation = chat::moving::to_mail(tx, desk, destination.conversation)?;
+            destination.conversation = chat::moving::to_mail(
+                tx,
+                desk,
+                destination.conversation,
+                (!self.may_be_forged()).then(|| self.sender()),
+            )?;
         }
         let message = self.add_to(&destination)?;
         let Destination { conversation, is_private, .. } = &destination;

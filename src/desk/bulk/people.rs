@@ -74,7 +74,7 @@ pub fn personal_text(tx: &Tx, actor: &Actor, conversation: &Conversation, conten
     )
 }
 
-pub(super) fn refuse_spam(conversation: &Conversation) -> Result<()> {
+pub fn refuse_spam(conversation: &Conversation) -> Result<()> {
     match conversation.status {
         Status::Spam => Err(Error::new(Code::Conflict, "This conversation is spam.", "Reopen it first.")),
         _ => Ok(()),

@@ -6,7 +6,7 @@ use super::{Visitor, unread};
 use crate::desk::conversations::Conversation;
 use crate::desk::first_answers::{self, handover};
 use crate::desk::ratings::{self, Rating};
-use crate::desk::strangers;
+use crate::desk::{contacts, strangers};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
 use crate::platform::store::Tx;
@@ -56,7 +56,10 @@ impl Visitor {
     /// An answer to our mail confirms the address, so it must not change once a mail has gone to it.
     pub(super) fn may_give_email(&self, tx: &Tx, conversation: &Conversation) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM messages m JOIN chat_lines l ON l.message_id = m.id WHERE m.conversation_id = ? AND l.mailed_with IS NOT NULL)";
-        Ok(self.user.is_none() && !tx.value::<bool>(sql, [conversation.id])?)
+        let contact = conversation.contact_id.map(|id| contacts::find(tx, &self.desk, id)).transpose()?;
+        Ok(self.user.is_none()
+            && contact.is_none_or(|it| it.text.email.is_none())
+            && !tx.value::<bool>(sql, [conversation.id])?)
     }
 
     fn give_email(&self, tx: &Tx, conversation: &Conversation, address: &str) -> Result<()> {

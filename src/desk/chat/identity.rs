@@ -94,29 +94,46 @@ impl User {
         })
     }
 
-    /// The contact with their id, or else with their address, or else a new one. What is signed only fills its gaps.
+    /// The contact with their id, or else with their address, or else a new one.
     pub fn contact(&self, tx: &Tx, desk: &Actor) -> Result<ContactId> {
-        let holder = |kind, address: &Option<String>| {
-            address.as_ref().map_or(Ok(None), |it| identities::holder(tx, desk, kind, it))
-        };
-        let (by_id, by_email) =
-            (holder(IdentityKind::Identifier, &self.identifier)?, holder(IdentityKind::Email, &self.email)?);
-        let mut profile = by_id.or(by_email).map(|id| Profile::find(tx, desk, id)).transpose()?;
+        if let Some(id) = holder(tx, desk, IdentityKind::Identifier, &self.identifier)? {
+            return Ok(id);
+        }
+        let by_email = holder(tx, desk, IdentityKind::Email, &self.email)?
+            .map(|id| Profile::find(tx, desk, id))
+            .transpose()?;
         // An address can pass from one of the site's users to another.
-        profile.take_if(|it| by_id.is_none() && self.identifier.is_some() && it.details.identifier.is_some());
-        let (name, identifier, email) =
-            (self.name.clone(), self.identifier.clone(), self.email.clone().filter(|_| by_email.is_none()));
-        let Some(mut profile) = profile else {
-            return contacts::add(tx, desk, Details { name, identifier, email, ..Details::default() });
-        };
+        match by_email.filter(|it| self.identifier.is_none() || it.details.identifier.is_none()) {
+            Some(profile) => Ok(profile.id),
+            None => contacts::add(tx, desk, self.free_details(tx, desk)?),
+        }
+    }
+
+    pub fn fill_gaps(&self, tx: &Tx, desk: &Actor, contact: ContactId) -> Result<()> {
+        let (mut profile, Details { name, identifier, email, .. }) =
+            (Profile::find(tx, desk, contact)?, self.free_details(tx, desk)?);
         let details = &mut *profile.details;
         for (field, signed) in
             [(&mut details.name, name), (&mut details.identifier, identifier), (&mut details.email, email)]
         {
             *field = field.take().or(signed);
         }
-        Ok(edit::save(tx, desk, profile)?.id)
+        edit::save(tx, desk, profile).map(drop)
     }
+
+    /// What is signed, less any address that a contact has already.
+    fn free_details(&self, tx: &Tx, desk: &Actor) -> Result<Details> {
+        let free = |kind, address: &Option<String>| {
+            holder(tx, desk, kind, address).map(|held| address.clone().filter(|_| held.is_none()))
+        };
+        let (identifier, email) =
+            (free(IdentityKind::Identifier, &self.identifier)?, free(IdentityKind::Email, &self.email)?);
+        Ok(Details { name: self.name.clone(), identifier, email, ..Details::default() })
+    }
+}
+
+fn holder(tx: &Tx, desk: &Actor, kind: IdentityKind, address: &Option<String>) -> Result<Option<ContactId>> {
+    address.as_ref().map_or(Ok(None), |address| identities::holder(tx, desk, kind, address))
 }
 
 fn refusal(cause: &str) -> Error {

@@ -37,11 +37,20 @@ impl MailUnread {
         self.schedule(tx, tx.now + PATIENCE)
     }
 
+    /// For a conversation that is about to become part of another person's. What cannot go now never goes.
+    pub fn settle_now(&self, tx: &Tx) -> Result<()> {
+        self.mail(tx)?;
+        let sql = "UPDATE chat_lines SET mailed_with = message_id WHERE mailed_with IS NULL
+                   AND message_id IN (SELECT id FROM messages WHERE conversation_id = ? AND member_id IS NOT NULL)";
+        tx.execute(sql, [self.0]).map(drop)
+    }
+
     /// Only what members wrote: a visitor could talk an automatic answer into repeating their words.
     fn mail(&self, tx: &Tx) -> Result<()> {
         let unread: Vec<MessageId> = tx.all(
             "SELECT m.id FROM messages m JOIN chat_lines l ON l.message_id = m.id JOIN visitors v ON v.id = l.visitor_id
-             WHERE m.conversation_id = ? AND m.member_id IS NOT NULL AND l.position > v.read_until AND l.mailed_with IS NULL ORDER BY m.id",
+             WHERE m.conversation_id = ? AND m.member_id IS NOT NULL AND l.position > v.read_until AND l.mailed_with IS NULL
+               AND v.id = coalesce((SELECT visitor_id FROM conversations WHERE id = m.conversation_id), v.id) ORDER BY m.id",
             [self.0],
             |row| row.get(0),
         )?;
@@ -81,6 +90,10 @@ pub(super) fn mark_read(tx: &Tx, visitor: VisitorId, after: i64, until: i64) -> 
     let sql = "UPDATE visitors SET read_until = (SELECT max(position) FROM chat_lines WHERE visitor_id = ?1 AND position <= ?2)
                WHERE id = ?1 AND EXISTS (SELECT 1 FROM chat_lines WHERE visitor_id = ?1 AND position > read_until AND position <= ?2)";
     tx.execute(sql, (visitor, until)).map(drop)
+}
+
+pub fn is_line(tx: &Tx, message: MessageId) -> Result<bool> {
+    tx.value("SELECT EXISTS (SELECT 1 FROM chat_lines WHERE message_id = ?)", [message])
 }
 
 /// The earlier replies that go in the same mail as `message`, oldest first.

@@ -7,12 +7,14 @@ use crate::desk::attachments::{self, Preview};
 use crate::desk::conversations::Conversation;
 use crate::desk::conversations::status::Status;
 use crate::desk::deliveries::outgoing::Public;
-use crate::desk::first_answers::{self, Outcome};
+use crate::desk::first_answers;
+use crate::desk::first_answers::answering::Answer;
 use crate::desk::widgets::settings::Look;
 use crate::desk::{messages, ratings};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
 use crate::platform::id::MessageId;
+use crate::platform::jobs::Job;
 use crate::platform::store::Tx;
 use crate::platform::{Platform, markdown};
 
@@ -46,6 +48,7 @@ struct Ongoing {
     email: Option<String>,
     may_give_email: bool,
     may_rate: bool,
+    /// Given since it was last resolved.
     rating: Option<u8>,
 }
 
@@ -98,18 +101,20 @@ impl Visitor {
 
     fn ongoing(&self, tx: &Tx, platform: &Platform, conversation: Conversation) -> Result<Ongoing> {
         let is_resolved = conversation.status == Status::Resolved;
-        let offers_person = !is_resolved && first_answers::is_listening(tx, &self.desk, &conversation)?;
-        let is_answering = offers_person && first_answers::unanswered(tx, conversation.id)?.is_some();
+        let is_listening = !is_resolved && first_answers::is_listening(tx, &self.desk, &conversation)?;
+        let is_unanswered = is_listening && first_answers::unanswered(tx, conversation.id)?.is_some();
+        // A message from before first answers applied is left to people.
+        let is_answering = is_unanswered && Answer(conversation.id).is_scheduled(tx)?;
+        let offers_person = is_answering || (is_listening && !is_unanswered);
+        let sql = "SELECT iif(rated_at >= resolved_at, rating, NULL) FROM conversations WHERE id = ?";
         Ok(Ongoing {
             is_resolved,
             is_typing: is_answering || platform.presence.is_being_answered(conversation.id, tx.now),
-            may_confirm: offers_person
-                && !is_answering
-                && conversation.first_answer == Some(Outcome::Silence),
+            may_confirm: offers_person && !is_answering && first_answers::is_confirmable(&conversation),
             offers_person,
             may_give_email: !is_resolved && !offers_person && self.may_give_email(tx, &conversation)?,
             may_rate: ratings::is_asked_in_chat(tx, &self.desk, &conversation)?,
-            rating: conversation.rating,
+            rating: tx.value(sql, [conversation.id])?,
             email: conversation.text.unconfirmed_email.clone(),
         })
     }

@@ -9,6 +9,7 @@ use crate::desk::conversations::receive::{self, Incoming};
 use crate::desk::conversations::start::{self, NewConversation};
 use crate::desk::conversations::status::Status;
 use crate::desk::conversations::{self, Conversation};
+use crate::desk::first_answers::small_talk::SmallTalk;
 use crate::desk::messages::Origin;
 use crate::desk::strangers::{self, Sent};
 use crate::desk::{contacts, first_answers};
@@ -34,13 +35,14 @@ impl Visitor {
         }
         let (id, contact) =
             self.known.map_or_else(|| self.introduce(tx, sent, answers), |it| Ok((it.id, it.contact)))?;
+        self.user.as_ref().map_or(Ok(()), |user| user.fill_gaps(tx, desk, contact))?;
         let (profile, last) = (Profile::find(tx, desk, contact)?, self.conversation(tx)?);
         let earlier_email = last.as_ref().and_then(|it| it.text.unconfirmed_email.clone());
         let email = earlier_email.or(sent.email()?).filter(|_| self.user.is_none());
         let is_blocked =
             profile.blocked || email.as_ref().map_or(Ok(false), |it| contacts::is_blocked(tx, desk, it))?;
         let goes_on = |it: &Conversation| match it.status {
-            Status::Spam => true,
+            Status::Spam => is_blocked || tx.now.since(it.last_activity_at) < REOPENS_FOR,
             Status::Resolved => !is_blocked && tx.now.since(it.last_activity_at) < REOPENS_FOR,
             _ => !is_blocked,
         };
@@ -54,13 +56,18 @@ impl Visitor {
         let incoming = Incoming {
             is_private: false,
             origin: Origin { from_name, ..Origin::default() },
-            reopens: true,
+            reopens: conversation.status != Status::Resolved
+                || !sent.attachments.is_empty()
+                || SmallTalk::of(&text) != Some(SmallTalk::Thanks),
             content: &text,
             automatic: None,
             attachments: sent.attachments,
         };
         let message = receive::add(tx, desk, &conversation, &incoming)?;
         lines::add(tx, id, conversation.id, message, nonce.as_deref())?;
+        if !incoming.reopens {
+            return Ok(());
+        }
         let is_for_people = !first_answers::hear(tx, desk, conversation.id, true)?;
         // An assignee has been told of the message itself.
         if is_for_people

@@ -111,7 +111,7 @@ fn loss_of_many(tx: &Tx, actor: &Actor, input: Many) -> Result<LossOfMany> {
     Ok(LossOfMany { processed: total.contacts.len(), ..total })
 }
 
-pub(super) fn remove(tx: &Tx, actor: &Actor, id: ContactId) -> Result<()> {
+pub fn remove(tx: &Tx, actor: &Actor, id: ContactId) -> Result<()> {
     for conversation in tx.all("SELECT id FROM conversations WHERE contact_id = ?", [id], |row| row.get(0))? {
         Event::new(EventKind::Unlinked)
             .on(conversation)

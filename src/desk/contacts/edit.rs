@@ -127,9 +127,24 @@ pub fn save(tx: &Tx, actor: &Actor, mut profile: Profile) -> Result<Profile> {
         Event::new(EventKind::ContactUpdated)
             .before(state(&stored))
             .after(state(&profile))
+            .keeping(Some(profile.id), difference(&stored, &Profile::find(tx, actor, profile.id)?))
             .record(tx, actor)?;
     }
     Profile::find(tx, actor, profile.id)
+}
+
+/// The fields that differ, as they were and as they are.
+fn difference(before: &Profile, after: &Profile) -> Value {
+    let [before, after] = [before, after].map(|profile| Value::Object(profile.fields()));
+    let names = [&before, &after]
+        .into_iter()
+        .filter_map(Value::as_object)
+        .flat_map(Map::keys)
+        .filter(|name| before[name] != after[name]);
+    let side = |fields: &Value| {
+        names.clone().map(|name| (name.clone(), fields[name].clone())).collect::<Map<_, _>>()
+    };
+    json!({"before": side(&before), "after": side(&after)})
 }
 
 impl Fields {

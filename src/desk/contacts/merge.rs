@@ -60,6 +60,7 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
         "UPDATE contacts SET last_activity_at = ? WHERE id = ?",
         (into.last_activity_at.max(from.last_activity_at), into.id),
     )?;
+    tx.execute("UPDATE visitors SET alias_of = ? WHERE alias_of = ?", (into.id, from.id))?;
     super::delete::remove(tx, actor, from.id)?;
     Event::new(EventKind::ContactsMerged)
         .before(json!({"id": from.id}))

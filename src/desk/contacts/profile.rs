@@ -1,8 +1,8 @@
 //! Everything recorded about a contact, and how it is stored.
 
 use schemars::JsonSchema;
-use serde::Serialize;
-use serde_json::{Map, Value};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::identities::{self, Identity};
 use crate::access::Actor;
@@ -13,6 +13,8 @@ use crate::platform::id::ContactId;
 use crate::platform::search::words::fold;
 use crate::platform::store::Tx;
 use crate::platform::words::words;
+
+const ATTRIBUTE: &str = "attribute ";
 
 words! {
     pub enum ContactType {
@@ -37,15 +39,17 @@ pub struct Profile {
     pub details: Untrusted<Details>,
 }
 
-#[derive(Clone, Default, Serialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Details {
     pub name: Option<String>,
     pub email: Option<String>,
     pub phone_number: Option<String>,
     pub identifier: Option<String>,
     pub organization: Option<String>,
+    #[serde(skip_deserializing)]
     pub custom_attributes: Map<String, Value>,
     /// What a channel has told us, as opposed to what the team has set.
+    #[serde(skip_deserializing)]
     pub additional_attributes: Map<String, Value>,
     /// Further addresses by which they are known.
     pub identities: Vec<Identity>,
@@ -89,6 +93,51 @@ impl Profile {
         let mut profile = found.ok_or_else(super::not_found)?;
         profile.details.identities = identities::further(tx, &profile)?;
         Ok(profile)
+    }
+
+    /// All that can be edited, with each attribute as a field of its own.
+    pub fn fields(&self) -> Map<String, Value> {
+        let Details {
+            name,
+            email,
+            phone_number,
+            identifier,
+            organization,
+            custom_attributes,
+            identities,
+            ..
+        } = &*self.details;
+        let own = [
+            ("type", json!(self.kind)),
+            ("blocked", json!(self.blocked)),
+            ("name", json!(name)),
+            ("email", json!(email)),
+            ("phone_number", json!(phone_number)),
+            ("identifier", json!(identifier)),
+            ("organization", json!(organization)),
+            ("identities", json!(identities)),
+        ];
+        let attributes =
+            custom_attributes.iter().map(|(name, value)| (format!("{ATTRIBUTE}{name}"), value.clone()));
+        own.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(attributes).collect()
+    }
+
+    /// Takes some of `fields`. A null takes an attribute away.
+    pub fn with_fields(self, changes: impl IntoIterator<Item = (String, Value)>) -> Result<Self> {
+        let mut fields = self.fields();
+        fields.extend(changes);
+        let attributes = fields
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .filter_map(|(name, value)| Some((name.strip_prefix(ATTRIBUTE)?.to_owned(), value.clone())));
+        let (custom_attributes, fields) = (attributes.collect(), Value::Object(fields));
+        let details = Details { custom_attributes, ..Details::deserialize(&fields)? };
+        Ok(Self {
+            kind: ContactType::deserialize(&fields["type"])?,
+            blocked: fields["blocked"] == true,
+            details: details.into(),
+            ..self
+        })
     }
 
     /// Inserts a new profile, which then has its id, or updates a stored one.

@@ -42,7 +42,7 @@ impl JsonSchema for Assignee {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let description = "A member's id, email or full name; me; or none for nobody.";
+        let description = "A member's id, email or name; me; or none.";
         json_schema!({"type": "string", "description": description})
     }
 }

@@ -49,6 +49,10 @@ pub fn hand_to(tx: &Tx, actor: &Actor, conversation: &Conversation, contact: Con
     )?;
     let changed = conversation.contact_id != Some(contact);
     if changed {
+        tx.execute(
+            "UPDATE visitors SET alias_of = ? WHERE contact_id = ? AND NOT is_signed",
+            (contact, conversation.contact_id),
+        )?;
         Event::new(EventKind::ContactChanged)
             .on(conversation.id)
             .before(json!({"contact_id": conversation.contact_id}))

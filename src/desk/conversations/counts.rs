@@ -1,5 +1,6 @@
 //! How many conversations there are in each state, from counters that triggers keep.
 
+use super::selection::{Selection, View};
 use super::status::Status;
 use crate::access::Actor;
 use crate::desk::visibility::Visible;
@@ -10,6 +11,7 @@ use crate::platform::store::Tx;
 pub struct Counts {
     by_state: Vec<(Status, Option<MemberId>, i64)>,
     pub failed_to_send: i64,
+    pub to_approve: i64,
 }
 
 impl Counts {
@@ -26,6 +28,7 @@ impl Counts {
         Ok(Self {
             by_state: tx.all(&sql, visible.params(), |row| row.try_into())?,
             failed_to_send: tx.value(&failed, visible.params())?,
+            to_approve: Selection::of(View::ToApprove).count(tx, actor, i64::MAX)?,
         })
     }
 

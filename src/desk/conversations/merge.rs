@@ -1,3 +1,5 @@
+pub mod reversal;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -8,6 +10,7 @@ use super::tag::{self, Tagged};
 use super::{Conversation, assign, priority, scheduled};
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, members};
+use crate::desk::chat;
 use crate::desk::personal::unsent::Unsent;
 use crate::operation::{Class, Operation};
 use crate::platform::clock::Time;
@@ -57,11 +60,15 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
             "Take it back, or merge once it has gone.",
         ));
     }
+    chat::moving::before_merge(tx, &from, &into)?;
+    let before = reversal::Before::read(tx, from.id, into.id)?;
+    tx.execute("UPDATE drafts SET conversation_id = ? WHERE conversation_id = ?", (into.id, from.id))?;
     let sql = "UPDATE messages SET conversation_id = ? WHERE conversation_id = ? RETURNING id";
     let moved: Vec<MessageId> = tx.all(sql, (into.id, from.id), |row| row.get(0))?;
     Event::new(EventKind::Merged)
         .on(into.id)
         .before(json!({"id": from.id, "number": from.number, "message_ids": moved}))
+        .keeping(from.contact_id, before)
         .record(tx, actor)?;
     inherit(tx, actor, &from, &into)?;
     Summary::recompute(tx, into.id)?;

@@ -12,10 +12,10 @@ use crate::access::Actor;
 use crate::access::permissions::{Role, Scope, Tier};
 use crate::desk::messages::{self, MAX_CONTENT_CHARS, MessageKind, Recipients};
 use crate::desk::uploads::{self, MAX_FILES};
-use crate::desk::{chat, deliveries};
+use crate::desk::{chat, deliveries, drafts};
 use crate::operation::{Bucket, Class, Operation};
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::id::{ConversationId, MessageId, UploadId};
+use crate::platform::id::{ConversationId, DraftId, MessageId, UploadId};
 use crate::platform::store::Tx;
 
 pub fn reply_to_conversation() -> Operation {
@@ -71,6 +71,8 @@ pub struct Reply {
     pub bcc: Option<Vec<String>>,
     #[schemars(length(max = MAX_FILES))]
     pub upload_ids: Option<Vec<UploadId>>,
+    /// The draft that it approves, with or without changes.
+    pub draft_id: Option<DraftId>,
 }
 
 impl Reply {
@@ -106,6 +108,7 @@ pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, reply: &Reply) 
     let recipients = Recipients { bcc, ..audience.recipients(tx, actor)? };
     let written = written::store(tx, actor, conversation.id, MessageKind::Reply, &reply.content)?;
     uploads::attach(tx, actor, reply.upload_ids.as_deref().unwrap_or_default(), written.message_id)?;
+    drafts::decide::settle(tx, actor, conversation, reply, written.message_id)?;
     // A new reply takes the place of one that failed.
     deliveries::mark_conversation(tx, conversation, false)?;
     if conversation.status == Status::Resolved {
@@ -121,7 +124,7 @@ pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, reply: &Reply) 
     }
 }
 
-pub(super) fn find_unchanged(
+pub fn find_unchanged(
     tx: &Tx,
     actor: &Actor,
     id: ConversationId,

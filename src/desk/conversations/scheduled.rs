@@ -16,6 +16,8 @@ use super::status::{self, Status};
 use super::summary::Summary;
 use crate::access::permissions::{Role, Scope};
 use crate::access::{Actor, workspaces};
+use crate::desk::drafts::decide::shift;
+use crate::desk::drafts::{self, DraftStatus};
 use crate::desk::notifications::{self, Kind};
 use crate::desk::personal::unsent::Unsent;
 use crate::operation::{Class, Operation};
@@ -118,6 +120,7 @@ fn schedule(tx: &Tx, actor: &Actor, input: Schedule) -> Result<Outcome> {
     if goes_now {
         return Ok(Outcome { scheduled_id: None });
     }
+    shift(tx, input.reply.draft_id, DraftStatus::Pending, DraftStatus::Sending)?;
     let id = tx.insert(
         "INSERT INTO scheduled_replies (conversation_id, member_id, send_at, created_at, last_message_id, addressees, has_resolved, reply)
          VALUES (?1, ?2, ?3, ?4, (SELECT coalesce(max(id), 0) FROM messages WHERE conversation_id = ?1), ?5, ?6, ?7)",
@@ -213,11 +216,19 @@ fn return_to_author(tx: &Tx, actor: &Actor, conversation: &Conversation, schedul
         status::set(tx, actor, conversation, Status::Open, None)?;
         Summary::recompute(tx, conversation.id)?;
     }
+    // A draft that was approved as it was is simply pending again.
+    let draft = scheduled.reply.draft_id.map(|id| drafts::find(tx, actor, id)).transpose()?;
+    if draft.is_some_and(|draft| draft.content() == scheduled.reply.content)
+        && scheduled.reply.upload_ids.is_none()
+    {
+        return Ok(());
+    }
     Unsent::restore(tx, scheduled.member, conversation.id, scheduled.reply)
 }
 
 fn remove(tx: &Tx, id: ScheduledId) -> Result<Option<Scheduled>> {
     let found = tx.first(&format!("{SELECT} WHERE s.id = ?"), [id], from_row)?;
+    shift(tx, found.as_ref().and_then(|it| it.reply.draft_id), DraftStatus::Sending, DraftStatus::Pending)?;
     tx.execute("DELETE FROM scheduled_replies WHERE id = ?", [id]).map(|_| found)
 }
 

@@ -22,6 +22,9 @@ pub const ANY_RATING: u8 = 0;
 const RARE_TAG: i64 = 2_000;
 /// As in the index `conversations_by_wait`.
 const WAIT: &str = "coalesce(waiting_since, 9000000000000000 - created_at)";
+pub(super) const PAST_WAIT: &str = "(coalesce(waiting_since, 9000000000000000 - created_at), c.id) > (?, ?)";
+const HAS_DRAFT: &str =
+    "c.id IN (SELECT conversation_id FROM drafts WHERE workspace_id = ? AND status = 'pending')";
 
 words! {
     #[derive(Default)]
@@ -30,6 +33,7 @@ words! {
         #[default]
         Open = "open",
         Unassigned = "unassigned",
+        ToApprove = "to_approve",
         Failed = "failed",
         Pending = "pending",
         Snoozed = "snoozed",
@@ -79,7 +83,7 @@ pub(super) struct Plan {
 
 impl View {
     pub fn status(self) -> StatusFilter {
-        self.as_str().parse().unwrap_or(if self == Self::Failed {
+        self.as_str().parse().unwrap_or(if matches!(self, Self::Failed | Self::ToApprove) {
             StatusFilter::All
         } else {
             StatusFilter::Open
@@ -140,6 +144,7 @@ impl Selection {
         let sql = "SELECT count(*) < ?2 FROM (SELECT 1 FROM conversation_tags WHERE tag_id = ?1 LIMIT ?2)";
         let is_rare_tag = self.tag.map_or(Ok(false), |tag| tx.value(sql, (tag, RARE_TAG)))?;
         let index = match self {
+            Self { view: View::ToApprove, .. } => "NOT INDEXED",
             _ if only_failed => "INDEXED BY conversations_failed_to_send",
             Self { contact: Some(_), .. } => "INDEXED BY conversations_by_contact",
             Self { rating: Some(_), .. } => "INDEXED BY conversations_by_rating",
@@ -165,6 +170,7 @@ impl Selection {
             .and_if("c.hour = ?", self.hour)
             .and_if("c.rating IS NOT NULL AND ? IN (0, c.rating)", self.rating)
             .and_if("c.first_answer = ?", self.first_answer)
+            .and_if(HAS_DRAFT, (self.view == View::ToApprove).then_some(actor.workspace.id))
             .and_if(has_tag, self.tag);
         let visible = if only_failed { visible.and_that("has_failed_to_send") } else { visible };
         let visible = match self.view.status() {

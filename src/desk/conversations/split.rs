@@ -7,6 +7,7 @@ use super::start::{self, MAX_SUBJECT_CHARS, NewConversation};
 use super::summary::Summary;
 use crate::access::Actor;
 use crate::access::permissions::Role;
+use crate::desk::chat::unread::MailUnread;
 use crate::desk::messages;
 use crate::operation::{Class, Operation};
 use crate::platform::error::{Error, Result};
@@ -56,6 +57,7 @@ fn split(tx: &Tx, actor: &Actor, input: Split) -> Result<SplitOff> {
         (id, old.id),
     )?;
     tx.execute("UPDATE visitors SET conversation_id = ? WHERE conversation_id = ?", (id, old.id))?;
+    old.visitor_id.map_or(Ok(()), |_| MailUnread(id).schedule_after_a_while(tx))?;
     // What the old one would quote is now in the new one.
     tx.execute(
         "UPDATE audiences SET audience = json_remove(audience, '$.quotable') WHERE conversation_id = ?",

@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Conversation;
 use super::snooze::Wake;
@@ -65,6 +65,16 @@ struct Moved {
     changed: bool,
 }
 
+/// What a change of status overwrites besides the status.
+#[derive(Serialize, Deserialize)]
+struct Cleared {
+    resolved_at: Option<Time>,
+    waiting_since: Option<Time>,
+    has_failed_to_send: bool,
+    escalation: Option<String>,
+    is_rescued: Option<bool>,
+}
+
 fn move_to(tx: &Tx, actor: &Actor, input: OneConversation, status: Status) -> Result<Moved> {
     let conversation = super::find(tx, actor, input.conversation_id)?;
     let changed = set(tx, actor, &conversation, status, None)?;
@@ -82,6 +92,16 @@ pub fn set(
     if (conversation.status, conversation.snoozed_until) == (status, until) {
         return Ok(false);
     }
+    let before = tx.first(
+        "SELECT resolved_at, waiting_since, has_failed_to_send, escalation, p.is_rescued
+         FROM conversations c LEFT JOIN contacts p ON p.id = c.contact_id WHERE c.id = ?",
+        [conversation.id],
+        |row| {
+            row.try_into().map(|(resolved_at, waiting_since, has_failed_to_send, escalation, is_rescued)| {
+                Cleared { resolved_at, waiting_since, has_failed_to_send, escalation, is_rescued }
+            })
+        },
+    )?;
     tx.execute(
         "UPDATE conversations SET status = ?1, snoozed_until = ?2, last_activity_at = ?3, resolved_at = iif(?1 = 'resolved', ?3, NULL),
            resolved_day = iif(?1 = 'resolved', ?5, NULL),
@@ -101,6 +121,7 @@ pub fn set(
         .on(conversation.id)
         .before(json!({"status": conversation.status, "snoozed_until": conversation.snoozed_until}))
         .after(json!({"status": status, "snoozed_until": until}))
+        .keeping(None, before)
         .record(tx, actor)?;
     if status == Status::Resolved {
         super::quality::update(tx, conversation.id)?;
@@ -109,4 +130,30 @@ pub fn set(
         super::assign::release_if_gone(tx, actor, conversation)?;
     }
     Ok(true)
+}
+
+/// After a change that was made `at` has been set back, brings back what it cleared, unless a reply has dealt with that since.
+pub fn restore(tx: &Tx, actor: &Actor, undone: &Conversation, at: Time, snapshot: &Value) -> Result<()> {
+    let Some(before) = Option::<Cleared>::deserialize(snapshot)? else { return Ok(()) };
+    let sql = "SELECT EXISTS (SELECT 1 FROM messages WHERE conversation_id = ? AND created_at >= ? AND kind = 'reply' AND automatic IS NULL)";
+    let is_answered: bool = tx.value(sql, (undone.id, at))?;
+    let resolved_at = before.resolved_at;
+    tx.execute(
+        "UPDATE conversations SET resolved_at = ?, resolved_day = ?, waiting_since = coalesce(?, waiting_since),
+           has_failed_to_send = has_failed_to_send OR ?, escalation = coalesce(escalation, ?) WHERE id = ?",
+        (
+            resolved_at,
+            resolved_at.map(|time| time.day(&actor.workspace.zone())),
+            before.waiting_since.filter(|_| !is_answered),
+            before.has_failed_to_send && !is_answered,
+            before.escalation,
+            undone.id,
+        ),
+    )?;
+    let sql = "UPDATE contacts SET is_rescued = ? WHERE id = ? AND (? OR EXISTS (SELECT 1 FROM conversations WHERE id = ? AND status = 'spam'))";
+    tx.execute(
+        sql,
+        (before.is_rescued.unwrap_or_default(), undone.contact_id, undone.status == Status::Spam, undone.id),
+    )
+    .map(drop)
 }

@@ -6,11 +6,12 @@ use serde_json::json;
 
 use super::summary::{Said, Summary};
 use crate::access::Actor;
+use crate::access::permissions::Tier;
 use crate::desk::channels::ChannelKind;
 use crate::desk::deliveries::Delivery;
 use crate::desk::messages::{self, Automatic, MessageKind, Origin};
 use crate::platform::clock::Time;
-use crate::platform::error::Result;
+use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::{ConversationId, MessageId};
 use crate::platform::store::Tx;
@@ -64,6 +65,14 @@ fn store_as(
     (kind, automatic): (MessageKind, Option<Automatic>),
     content: &str,
 ) -> Result<Written> {
+    // The one place through which every reply passes, whatever set it off.
+    if kind != MessageKind::Note && actor.tier() < Tier::Send {
+        return Err(Error::new(
+            Code::InsufficientTier,
+            "This credential cannot reach a customer.",
+            "Use draft_reply.",
+        ));
+    }
     let said = Said { kind, automatic, at: tx.now, content: &content.replace("\r\n", "\n") };
     let origin = Origin { member: actor.member_id(), ..Origin::default() };
     let message_id = messages::insert(tx, actor, conversation_id, &said, &origin)?;

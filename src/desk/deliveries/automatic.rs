@@ -15,6 +15,9 @@ use crate::platform::store::Tx;
 
 /// An address gets one of each kind in a day, which ends a loop with a machine that we took for a person.
 const ONCE: Allowance = Allowance { name: "automatic mail", most: 1, period: days(1) };
+/// Far below the cap on all such mail, so that a flood of forms leaves room for the team's replies.
+const TO_UNCONFIRMED: Allowance =
+    Allowance { name: "automatic mail to unconfirmed addresses", most: 100, period: days(1) };
 
 /// Returns whether it goes. It copies nobody and quotes nothing, so a forged mail cannot use it to carry its words to others.
 pub fn send(tx: &Tx, desk: &Actor, conversation: &Conversation, kind: Automatic, text: &str) -> Result<bool> {
@@ -30,6 +33,9 @@ pub fn send(tx: &Tx, desk: &Actor, conversation: &Conversation, kind: Automatic,
     for address in addresses.map(|address| addresses::untagged(address)).collect::<HashSet<_>>() {
         is_due &= ONCE.take(tx, format!("{} {kind} {address}", desk.workspace.id), 1)?;
     }
+    is_due = is_due
+        && (conversation.text.unconfirmed_email.is_none()
+            || TO_UNCONFIRMED.take(tx, desk.workspace.id, 1)?);
     if is_due {
         let written = written::store_automatic(tx, desk, conversation.id, kind, text)?;
         super::queue(tx, desk, conversation, written, &recipients, None)?;

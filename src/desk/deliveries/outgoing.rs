@@ -74,8 +74,10 @@ impl Outgoing {
         let message = messages::find(tx, &desk, id, None)?;
         let conversation = conversations::find(tx, &desk, message.conversation)?;
         let (is_forward, recipients) = (message.kind == MessageKind::Forward, message.recipients.clone());
-        let (footer, answers_website) =
-            (Footer::of(tx, &desk, &message)?, conversation.channel.is_on_a_website() && !is_forward);
+        let (footer, answers_website) = (
+            Footer::of(tx, &desk, &message)?,
+            (conversation.channel.is_on_a_website() && !is_forward) || chat::unread::is_line(tx, id)?,
+        );
         let Some(mut message) = Public::of(message) else { return Ok(None) };
         for earlier in chat::unread::mailed_with(tx, id)?.into_iter().rev() {
             let Some(earlier) = Public::of(messages::find(tx, &desk, earlier, None)?) else { continue };

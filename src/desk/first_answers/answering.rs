@@ -5,15 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::decision::{Decision, Situation};
 use super::handover::{self, Reason};
 use super::small_talk::SmallTalk;
-use super::{Outcome, memory};
+use super::{Mode, Outcome, memory};
 use crate::access::Actor;
-use crate::desk::channels;
+use crate::desk::channels::ChannelKind;
 use crate::desk::conversations::status::Status;
 use crate::desk::conversations::{self, Conversation};
 use crate::desk::deliveries::automatic;
 use crate::desk::knowledge::{answer, gaps};
 use crate::desk::messages::{self, Automatic, Message, MessageKind, Position};
 use crate::desk::specialists::Turn;
+use crate::desk::{channels, drafts};
 use crate::platform::Platform;
 use crate::platform::error::Result;
 use crate::platform::id::{ContactId, ConversationId, MessageId};
@@ -30,6 +31,7 @@ struct Due {
     desk: Actor,
     conversation: Conversation,
     message: MessageId,
+    mode: Mode,
 }
 
 impl Job for Answer {
@@ -64,9 +66,13 @@ impl Answer {
             tx.value("SELECT channel_id FROM conversations WHERE id = ?", [self.0])?,
         )?;
         let conversation = conversations::find(tx, &desk, self.0)?;
-        let is_due =
-            conversation.status != Status::Resolved && super::is_listening(tx, &desk, &conversation)?;
-        Ok(is_due.then_some(Due { desk, conversation, message }))
+        let mode = super::mode(tx, &desk, &conversation)?;
+        Ok((mode != Mode::Off && conversation.status != Status::Resolved).then_some(Due {
+            desk,
+            conversation,
+            message,
+            mode,
+        }))
     }
 }
 
@@ -101,6 +107,15 @@ impl Due {
 
     fn act(&self, tx: &Tx, situation: &Situation, decision: &Decision) -> Result<()> {
         let Self { desk, conversation, .. } = self;
+        if let Decision::Doubt { inquiry, .. } = decision {
+            gaps::note(tx, desk, &situation.question, inquiry, Some(conversation.id))?;
+        }
+        // People have the conversation anyway, so there is nothing to hand over.
+        if self.mode == Mode::Drafts {
+            let Decision::Offer(offer) = decision else { return Ok(()) };
+            let sources: Vec<_> = offer.sources.iter().map(|source| source.id).collect();
+            return drafts::write::add(tx, desk, conversation, &decision.text(), &sources).map(drop);
+        }
         let is_said = match (conversation.visitor_id, decision) {
             (Some(_), _) => handover::say_in_chat(tx, desk, conversation, &decision.text()).map(|()| true)?,
             (None, Decision::Offer(_)) => {
@@ -119,9 +134,6 @@ impl Due {
             Decision::Chat(SmallTalk::Thanks) if conversation.first_answer == Some(Outcome::Silence) => {
                 super::set_outcome(tx, conversation.id, Outcome::Confirmed)?;
             }
-            Decision::Doubt { inquiry, .. } => {
-                gaps::note(tx, desk, &situation.question, inquiry, Some(conversation.id))?
-            }
             _ => {}
         }
         decision.reason().map_or(Ok(()), |reason| handover::escalate(tx, desk, conversation, reason))
@@ -138,9 +150,14 @@ impl Due {
 }
 
 impl Situation {
-    /// A conversation's subject is often the question, and the text only its circumstances.
+    /// A conversation's subject is often the question, and the text only its circumstances. A chat's is the team's own.
     pub(super) fn asking(conversation: &Conversation, messages: &[Message]) -> Self {
-        let texts = conversation.text.subject.iter().chain(messages.iter().map(|message| &message.content));
+        let texts = conversation
+            .text
+            .subject
+            .iter()
+            .filter(|_| conversation.channel != ChannelKind::WebWidget)
+            .chain(messages.iter().map(|message| &message.content));
         Self {
             question: texts.map(String::as_str).collect::<Vec<_>>().join("\n"),
             // An image within a mail's text is most often its signature's logo.

@@ -7,7 +7,7 @@ use super::small_talk::SmallTalk;
 use crate::access::Actor;
 use crate::desk::knowledge::Audience;
 use crate::desk::knowledge::answer;
-use crate::desk::knowledge::inquiry::{ANSWERS, Inquiry};
+use crate::desk::knowledge::inquiry::{ANSWERS, Inquiry, WORTH_OFFERING};
 use crate::desk::knowledge::search::MAX_QUERY_CHARS;
 use crate::desk::specialists::Turn;
 use crate::desk::specialists::escalation::{self, Signal};
@@ -17,8 +17,6 @@ use crate::platform::error::Result;
 /// More automatic messages than this, and the talk is going in circles.
 const MAX_TURNS: usize = 6;
 const MAX_ARTICLES: usize = 3;
-/// Higher than for the team, because an article that is beside the point annoys a customer.
-const WORTH_OFFERING: f32 = 0.35;
 
 #[derive(Default)]
 pub struct Situation {

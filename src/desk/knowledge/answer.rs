@@ -55,7 +55,7 @@ struct Ask {
     /// Not used.
     #[serde(rename = "context")]
     _context: Option<Map<String, Value>>,
-    /// Earlier turns, oldest first.
+    /// Oldest first.
     #[schemars(length(max = MAX_TURNS))]
     history: Option<Vec<Turn>>,
     /// With customers, only what they may be told. Default: team, which is everything.

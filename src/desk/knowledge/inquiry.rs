@@ -16,6 +16,8 @@ use crate::platform::store::Tx;
 pub const ANSWERS: f32 = 0.5;
 /// From here on, a source is worth a look.
 pub const MAY_HELP: f32 = 0.2;
+/// From here on, it is worth a customer's or an agent's time, who cannot tell at a glance that it is beside the point.
+pub const WORTH_OFFERING: f32 = 0.35;
 const PASSAGES_OF_AN_ANSWER: usize = 4;
 const TELLING_STEMS: usize = 16;
 const STEM_WEIGHT: f32 = 0.5;

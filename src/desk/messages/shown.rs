@@ -7,6 +7,7 @@ use serde_json::json;
 use super::{AgentToken, Author, Automatic, Caution, Message, MessageKind, Recipients};
 use crate::desk::attachments::Attachment;
 use crate::desk::deliveries::Delivery;
+use crate::desk::drafts::ApprovedDraft;
 use crate::operation::Untrusted;
 use crate::platform::clock::Time;
 use crate::platform::id::MessageId;
@@ -16,7 +17,7 @@ use crate::platform::words::words;
 /// Upper bounds on the JSON around the free text.
 const MESSAGE_FRAME_BYTES: usize = 330;
 const ATTACHMENT_FRAME_BYTES: usize = 120;
-const ADDRESSING_FRAME_BYTES: usize = 50;
+const ADDRESSING_FRAME_BYTES: usize = 70;
 const CUT_NOTICE_BYTES: usize = 180;
 
 words! {
@@ -41,6 +42,8 @@ pub struct ShownMessage {
     /// A model wrote this, not the member it acts for.
     #[serde(skip_serializing_if = "Option::is_none")]
     written_by_agent_token: Option<AgentToken>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approved_draft: Option<ApprovedDraft>,
     #[serde(skip_serializing_if = "Option::is_none")]
     automatic: Option<Automatic>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -137,7 +140,8 @@ impl Excerpt {
             + if is_plain {
                 0
             } else {
-                ADDRESSING_FRAME_BYTES + json!([delivery, cautions, recipients]).to_string().len()
+                ADDRESSING_FRAME_BYTES
+                    + json!([delivery, cautions, recipients, self.message.draft]).to_string().len()
             }
             + if self.is_cut { CUT_NOTICE_BYTES } else { 0 }
             + texts.into_iter().flatten().map(|text| json_len(text)).sum::<usize>()
@@ -207,6 +211,7 @@ impl Excerpt {
             body,
             author: message.author,
             written_by_agent_token: message.agent_token,
+            approved_draft: message.draft,
             automatic: message.automatic,
             attachments: message.attachments,
             delivery: message.delivery,

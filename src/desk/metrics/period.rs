@@ -28,11 +28,11 @@ words! {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct PeriodInput {
-    /// Default: this_week, from Monday.
+    /// Default: this_week.
     pub period: Option<NamedPeriod>,
-    /// Instead of period: the first day, as YYYY-MM-DD.
+    /// Instead of period. YYYY-MM-DD.
     pub from: Option<String>,
-    /// The last day. Default: today.
+    /// Default: today.
     pub to: Option<String>,
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::desk::conversations::reply::Reply;
 use crate::desk::messages::MessageKind;
 use crate::platform::error::{Error, Result};
-use crate::platform::id::{ConversationId, MemberId, MessageId, UploadId};
+use crate::platform::id::{ConversationId, DraftId, MemberId, MessageId, UploadId};
 use crate::platform::secret::sha256;
 use crate::platform::store::{AsJson, Tx};
 
@@ -26,6 +26,8 @@ pub struct Unsent {
     pub cc: Option<String>,
     pub bcc: String,
     pub forwarded_id: Option<MessageId>,
+    /// The draft that is being edited.
+    pub draft_id: Option<DraftId>,
     /// The form that wrote it. It is new on each rendering.
     pub nonce: String,
 }
@@ -70,6 +72,7 @@ impl Unsent {
             kind: Some(MessageKind::Reply),
             cc,
             bcc,
+            draft_id: reply.draft_id,
             nonce: String::new(),
             ..Self::of(tx, member, conversation)?
         };

@@ -6,9 +6,7 @@ use crate::operation::Operation;
 
 pub fn a2a_diagnostic_agent() -> Operation {
     declare("a2a_diagnostic_agent", advise).post("/specialists/diagnostic").describe(
-        "Gives general causes, steps and a follow-up question for a problem, in English, with signing in, payments, \
-         email, integrations, speed or errors; otherwise answered=false. It goes by fixed keyword rules and knows \
-         nothing of this workspace, so try a2a_knowledge_agent first.",
+        "Gives general causes and steps for trouble with signing in, payments, email, integrations, speed or errors, by keyword rules for English. It knows nothing of this workspace, so try a2a_knowledge_agent first.",
     )
 }
 

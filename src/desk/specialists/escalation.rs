@@ -8,9 +8,7 @@ use crate::operation::Operation;
 
 pub fn a2a_escalation_agent() -> Operation {
     declare("a2a_escalation_agent", advise).post("/specialists/escalation").describe(
-        "Checks a customer's message, in English, for a request to reach a person, frustration, a threat to leave or \
-         a repeated issue. On a match it gives a handoff reply and suggests a priority; otherwise answered=false. \
-         It goes by fixed keyword rules, and hands nothing off itself.",
+        "Checks a message for a request for a person, frustration, a threat or a repeat, by keyword rules for English. It suggests a handoff reply and a priority, and changes nothing.",
     )
 }
 
@@ -93,11 +91,15 @@ fn signs<'a>(text: &str, mut earlier: impl Iterator<Item = &'a str>) -> Vec<Sign
         (THREATENS, false),
         (REPEATS, earlier.any(|earlier| say_the_same(&wording, &Wording::of(earlier)))),
     ];
+    // "What if I am not satisfied?" is a calm question.
+    let shows = |sign: &Sign| {
+        if sign.signal == Signal::IsFrustrated { wording.states(sign.cue) } else { wording.has(sign.cue) }
+    };
     let is_about_a_product =
         |sign: &Sign| sign.signal == Signal::AsksForPerson && wording.has(AGENT_AS_A_THING);
     let signs = findings
         .into_iter()
-        .filter(|(sign, is_plain)| *is_plain || (wording.has(sign.cue) && !is_about_a_product(sign)));
+        .filter(|(sign, is_plain)| *is_plain || (shows(sign) && !is_about_a_product(sign)));
     signs.map(|(sign, _)| sign).collect()
 }
 

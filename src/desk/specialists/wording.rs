@@ -2,8 +2,8 @@
 //!
 //! A cue is phrases with `|` between them. In a phrase, `a/b` is either word and `..` is a few words or none.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use crate::platform::search::words::{Stems, fold, stem, words};
 
@@ -24,7 +24,11 @@ impl Wording {
     pub fn of(text: &str) -> Self {
         let (text, mut stems) = (fold(text).replace('’', "'"), Stems::default());
         // Being unable to do something is not declining to, so "cannot" is no negation.
-        let text = text.replace("can not", "cannot").replace("could not", "cannot").replace("n't", "nt");
+        let text = text
+            .replace("can not", "cannot")
+            .replace("could not", "cannot")
+            .replace("n't", "nt")
+            .replace("worst case", "longest");
         let clauses =
             text.split(['.', ',', ';', ':', '!', '?', '(', ')', '—']).flat_map(|part| part.split(" but "));
         let mut clause = |clause: &str| {
@@ -40,6 +44,14 @@ impl Wording {
 
     pub fn has(&self, cue: &str) -> bool {
         self.position(cue).is_some()
+    }
+
+    /// Whether it has the cue as a statement, and not only after an "if".
+    pub fn states(&self, cue: &str) -> bool {
+        let is_condition = |word: &String| ["if", "whether", "case"].contains(&&**word);
+        cue.split('|')
+            .filter_map(|phrase| self.position_of(phrase))
+            .any(|(clause, word)| !self.0[clause][..word].iter().any(is_condition))
     }
 
     /// The clause and the word at which the cue is first found.
@@ -89,14 +101,23 @@ fn plain(word: &str) -> &str {
     }
 }
 
-fn either(alternatives: &str) -> Vec<String> {
-    alternatives.split('/').map(plain).map(stem).collect()
+/// Stemming a cue costs far more than looking for it, and cues are fixed texts.
+fn either(alternatives: &str) -> Arc<[String]> {
+    static STEMMED: LazyLock<Mutex<HashMap<String, Arc<[String]>>>> = LazyLock::new(Mutex::default);
+    let mut stemmed = STEMMED.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = stemmed.get(alternatives).cloned();
+    known.unwrap_or_else(|| {
+        stemmed
+            .entry(alternatives.to_owned())
+            .or_insert(alternatives.split('/').map(plain).map(stem).collect())
+            .clone()
+    })
 }
 
-fn begins(words: &[String], steps: &[Vec<String>]) -> bool {
+fn begins(words: &[String], steps: &[Arc<[String]>]) -> bool {
     match steps {
         [] => true,
-        [gap, rest @ ..] if gap == &[".."] => (0..=MAX_GAP_WORDS.min(words.len())).any(|skipped| {
+        [gap, rest @ ..] if **gap == [".."] => (0..=MAX_GAP_WORDS.min(words.len())).any(|skipped| {
             begins(&words[skipped..], rest) && !words[..skipped].iter().any(|word| is_negation(word))
         }),
         [step, rest @ ..] => {
@@ -106,7 +127,7 @@ fn begins(words: &[String], steps: &[Vec<String>]) -> bool {
 }
 
 fn is_negated(before: &[String]) -> bool {
-    static PASSED_OVER: LazyLock<Vec<String>> = LazyLock::new(|| either(BETWEEN));
+    static PASSED_OVER: LazyLock<Arc<[String]>> = LazyLock::new(|| either(BETWEEN));
     let near: Vec<_> =
         before[before.len().saturating_sub(MAX_NEGATION_WORDS)..].iter().map(String::as_str).collect();
     let Some(last) = near.iter().rposition(|word| !PASSED_OVER.iter().any(|passed| passed == word)) else {

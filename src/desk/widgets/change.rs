@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::settings::{Position, ReplyTime, Settings};
-use super::{Shown, Which, choose};
+use super::{Shown, Which, Widget, choose};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
 use crate::desk::channels;
@@ -178,11 +178,15 @@ fn tool<A: Input + Serialize, B: Input + Serialize>(name: &'static str) -> Opera
 }
 
 fn change(call: &Call, id: Option<WidgetId>, given: Value) -> Result<Shown> {
-    let Call { tx, actor, .. } = *call;
-    let mut widget = choose(tx, actor, id)?;
-    let (before, mut after) = (json!(widget.settings), json!(widget.settings));
-    overlay(&mut after, &given);
-    widget.settings = serde_json::from_value::<Settings>(after)?.checked()?;
+    let widget = choose(call.tx, call.actor, id)?;
+    let mut settings = json!(widget.settings);
+    overlay(&mut settings, &given);
+    save(call.tx, call.actor, widget, serde_json::from_value(settings)?)
+        .map(|widget| Shown::new(call, widget))
+}
+
+pub fn save(tx: &Tx, actor: &Actor, mut widget: Widget, settings: Settings) -> Result<Widget> {
+    let before = json!(std::mem::replace(&mut widget.settings, settings.checked()?));
     tx.execute(
         "UPDATE widgets SET settings = ? WHERE channel_id = ?",
         (AsJson(&widget.settings), widget.widget_id),
@@ -192,7 +196,7 @@ fn change(call: &Call, id: Option<WidgetId>, given: Value) -> Result<Shown> {
         .before(state(before))
         .after(state(json!(widget.settings)))
         .record(tx, actor)?;
-    Ok(Shown::new(call, widget))
+    Ok(widget)
 }
 
 /// Takes over what is given, of the fields that `kept` has.

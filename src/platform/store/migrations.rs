@@ -18,6 +18,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/010_inbox.sql"),
     include_str!("../../../migrations/011_knowledge.sql"),
     include_str!("../../../migrations/012_portal.sql"),
+    include_str!("../../../migrations/013_oversight.sql"),
 ];
 
 pub fn apply(connection: &mut Connection) -> anyhow::Result<()> {

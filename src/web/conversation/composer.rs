@@ -111,6 +111,8 @@ impl Composer {
         let chosen = self.unsent.forwarded_id.filter(|_| self.kind() == MessageKind::Forward);
         self.forwarded = chosen.and_then(find).or_else(|| thread.newest_public.and_then(find));
         self.uploads = self.find_uploads(tx, actor)?;
+        // If the draft has gone meanwhile, the text is simply the member's own.
+        self.unsent.draft_id.take_if(|id| thread.drafts.iter().all(|draft| draft.id != *id));
         (self.state.usual_cc, self.unsent.nonce) = (thread.recipients.cc.join(", "), random_hex::<16>());
         self.unsent.cc.get_or_insert_with(|| self.state.usual_cc.clone());
         Ok(self)
@@ -165,6 +167,7 @@ impl Composer {
                 "schedule_reply",
                 json!({
                     "conversation_id": conversation,
+                    "draft_id": unsent.draft_id,
                     "cc": unsent.cc.as_deref().map(addresses),
                     "bcc": addresses(&unsent.bcc),
                     "last_seen_message_id": state.last_seen_message_id,

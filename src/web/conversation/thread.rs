@@ -11,6 +11,7 @@ use crate::desk::conversations::quality::Verdict;
 use crate::desk::conversations::scheduled::{self, Scheduled};
 use crate::desk::conversations::timeline::{self, Change};
 use crate::desk::conversations::{self, Conversation, list, tag};
+use crate::desk::drafts::{self, Draft};
 use crate::desk::messages::{self, Message, MessageKind, Position, Recipients};
 use crate::desk::personal::reading;
 use crate::desk::tags::Tag;
@@ -32,6 +33,7 @@ pub struct Thread {
     pub channel: Channel,
     pub entries: Vec<Entry>,
     pub scheduled: Vec<Scheduled>,
+    pub drafts: Vec<Draft>,
     /// The cursor to the page of messages before this one.
     pub older: Option<MessageId>,
     pub is_latest: bool,
@@ -92,6 +94,7 @@ impl Thread {
             contact: conversation.contact_id.map(|id| Profile::find(tx, actor, id)).transpose()?,
             channel: channels::find(tx, actor, conversation.channel_id)?,
             scheduled: scheduled::of(tx, id)?,
+            drafts: drafts::pending(tx, actor, id)?,
             older: oldest.map(|message| message.id),
             is_latest: before.is_none(),
             first: page.first().filter(|_| !has_older).map(|message| message.id),

@@ -7,6 +7,7 @@ use crate::access::permissions::Role;
 use crate::desk::conversations::list::{self, Listed};
 use crate::desk::conversations::selection::{Selection, Sort};
 use crate::desk::conversations::tag;
+use crate::desk::drafts;
 use crate::desk::paging::Paging;
 use crate::desk::personal::reading;
 use crate::desk::personal::unsent::Unsent;
@@ -32,6 +33,8 @@ pub struct Row {
     pub tags: Vec<Tag>,
     pub is_unread: bool,
     pub has_unsent: bool,
+    /// Whether the draft that waits, if one does, is stale.
+    pub is_draft_stale: Option<bool>,
     pub visit: Option<Visit>,
 }
 
@@ -57,6 +60,7 @@ impl List {
                 tags: tag::of(tx, conversation)?,
                 is_unread: current != Some(conversation.id) && reading::is_unread(tx, member, conversation)?,
                 has_unsent: Unsent::exists(tx, member.id, conversation.id)?,
+                is_draft_stale: drafts::waiting_in(tx, conversation.id)?.map(|(_, is_stale)| is_stale),
                 visit: platform.presence.others(conversation.id, &caller, tx.now).into_iter().next(),
                 listed,
             })

@@ -57,9 +57,15 @@ async fn of_the_inbox(desk: &Desk, actor: &Actor, unique: &str) -> Value {
     let receipts = desk.call("list_mail_receipts", json!({"outcome": "failed"})).await;
     let later = json!({"conversation_id": other, "content": "Hello", "send_at": "2036-01-01"});
     let channel = mailbox(desk, unique).await;
+    let draft = desk.call("draft_reply", json!({"conversation_id": conversation, "content": "Hello"})).await;
+    let request_id = own_change(desk, actor, &other).await;
     json!({
         "scheduled_id": desk.call("schedule_reply", later).await["scheduled_id"],
-        "request_id": own_change(desk, actor, &other).await,
+        "request_id": request_id,
+        "change_id": desk.sql::<i64>("SELECT max(id) FROM events WHERE kind = 'conversation.priority_changed'").await,
+        "draft_id": draft["draft"]["id"],
+        "undo_changes": {"since": "2020-01-01"},
+        "paused": true,
         "split_conversation": {"message_id": reply["message_id"]},
         "into_contact_id": desk.call("create_contact", json!({"name": unique})).await["contact"]["id"],
         "tag_id": tag,

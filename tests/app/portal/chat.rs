@@ -50,6 +50,9 @@ async fn nothing_of_the_teams_reaches_a_visitor_not_even_its_moment() {
     let (desk, _relay) = Desk::with_relay(json!({})).await;
     let chat = desk.chat().await;
     let conversation = chat.say("Hello there, about my order").await;
+    let others = desk.receive(Mail::from("zebrafinch@example.com").body("zebrafinch")).await;
+    desk.reply(&others, "zebrafinch").await;
+    desk.merge_as_one_persons(&others, &conversation).await;
     let mut stream = chat.stream().await;
     stream.next().await;
     let on = |mut input: Value| {
@@ -75,13 +78,6 @@ async fn nothing_of_the_teams_reaches_a_visitor_not_even_its_moment() {
         desk.browser(OWNER).await.post(&format!("{}/unsent", path(&conversation)), &unsent).await.status,
         200
     );
-    let others = desk.receive(Mail::from("zebrafinch@example.com").body("zebrafinch")).await;
-    desk.reply(&others, "zebrafinch").await;
-    desk.call(
-        "merge_conversations",
-        json!({"conversation_id": others, "into_conversation_id": conversation}),
-    )
-    .await;
 
     let nameless = desk.add_member("Lee", Role::Agent).await;
     desk.try_as(&nameless, "update_profile", json!({"name": "zebrafinch@example.com"})).await.unwrap();

@@ -208,3 +208,60 @@ async fn a_rehearsal_shows_what_would_be_said_and_changes_nothing() {
     assert_has(&page.body, "You wrote: <bdi>Yes, you can");
     assert_eq!(desk.sql::<i64>(traces).await, before);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn pleasantries_and_calm_questions_are_no_cause_to_hand_over() {
+    let (desk, _) = stocked().await;
+    for (said, outcome) in [
+        ("That worked, thanks!", "confirmed"),
+        ("Thank you, have a nice day", "confirmed"),
+        ("No, that's all, thanks", "silence"),
+        ("Got it, makes sense", "silence"),
+        ("👍", "silence"),
+        ("Hello, is anyone there?", "silence"),
+        ("Hi, I have a question about my order", "silence"),
+        ("That didn't help, thanks", "handed_over"),
+    ] {
+        let chat = desk.chat().await;
+        chat.say(SURE).await;
+        assert_eq!(desk.state(&chat.say(said).await).await["first_answer"], outcome, "{said}");
+    }
+    assert_eq!(desk.call("list_knowledge_gaps", json!({})).await["gaps"], json!([]));
+    for question in [
+        "Can I send unused gear back for a refund if I am unhappy?",
+        "In the worst case, how many days until a parcel reaches Ireland?",
+    ] {
+        assert_ne!(desk.state(&desk.chat().await.say(question).await).await["escalation"], "frustration");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn thanks_leave_the_button_and_reopen_nothing() {
+    let (desk, chat) = stocked().await;
+    chat.say(SURE).await;
+    let conversation = chat.say("ok thanks").await;
+    assert_eq!(
+        (&chat.state().await["may_confirm"], &desk.state(&conversation).await["status"]),
+        (&json!(true), &json!("open"))
+    );
+    chat.act(json!({"act": "confirm"})).await;
+    assert_eq!(desk.state(&chat.say("Thanks again!").await).await["status"], "resolved");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn it_does_not_pretend_to_answer_an_earlier_message_or_what_a_member_split_off() {
+    let desk = Desk::start().await;
+    let chat = desk.chat().await;
+    let conversation = chat.say("My tent leaks").await;
+    chat.say("And another thing").await;
+    desk.stock().await;
+    let state = chat.state().await;
+    assert_eq!((&state["is_typing"], &state["may_give_email"]), (&json!(false), &json!(true)));
+    desk.call(
+        "split_conversation",
+        json!({"message_id": desk.read(&conversation).await["messages"][1]["id"]}),
+    )
+    .await;
+    chat.say(SURE).await;
+    assert_eq!(chat.last_line().await["from"], "visitor");
+}

@@ -126,3 +126,18 @@ async fn a_sites_own_form_leads_back_only_to_that_site() {
         assert_eq!(page.header("location"), location);
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_typed_name_gives_way_to_the_one_on_a_real_mail() {
+    let desk = Desk::start().await;
+    desk.open_form()
+        .await
+        .post("/contact", &[("name", "Win a prize"), ("email", "vic@example.com"), ("message", "Hello")])
+        .await;
+    for sender in ["Vic <vic@example.com>", "V. <vic@example.com>"] {
+        assert_eq!(
+            desk.read(&desk.receive(Mail::from(sender)).await).await["contact"][UNTRUSTED]["name"],
+            "Vic"
+        );
+    }
+}

@@ -53,6 +53,10 @@ async fn a_signed_user_is_their_contact_and_has_one_chat_on_every_device() {
     assert_eq!(each(&phone.view().await["lines"], "/text"), json!(["From my laptop"]));
     assert_eq!(phone.act(json!({"act": "give_email", "email": "other@example.com"})).await, 409);
 
+    user(&desk, json!({"sub": 7})).await.say("Hello").await;
+    let later = user(&desk, json!({"sub": 7, "email": "ida@example.com"})).await.say("Hello again").await;
+    assert_eq!(desk.read(&later).await["contact"][UNTRUSTED]["email"], "ida@example.com");
+
     let successor = user(&desk, json!({"sub": 43, "email": "maya@example.com"})).await;
     assert_eq!(successor.view().await["lines"], json!([]));
     assert_ne!(desk.read(&successor.say("I am new here").await).await["contact"]["id"], contact);

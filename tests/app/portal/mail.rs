@@ -126,3 +126,41 @@ async fn the_team_is_told_of_a_reply_that_is_unread_and_cannot_be_mailed() {
     chat.act(json!({"act": "read", "until": 2})).await;
     assert_eq!(delivery().await, json!({"status": "sent"}));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_unread_reply_reaches_its_own_visitor_through_a_merge_or_a_split() {
+    let (desk, relay) = Desk::with_relay(json!({})).await;
+    let (mayas, (_, bobs)) = (desk.conversation().await, stranger_names(&desk, "bob@example.com").await);
+    let refusal = desk
+        .refusal("merge_conversations", json!({"conversation_id": mayas, "into_conversation_id": bobs}))
+        .await;
+    assert_has(refusal, "anonymous visitor");
+    desk.reply(&bobs, "For Bob").await;
+    desk.call("merge_conversations", json!({"conversation_id": bobs, "into_conversation_id": mayas})).await;
+    desk.wait(PATIENCE).await;
+    assert_eq!(
+        (relay.last().envelope, relay.last().header("Subject")),
+        (vec!["bob@example.com".to_owned()], "Re: Your message to Main".to_owned())
+    );
+
+    let (chat, idas) = stranger_names(&desk, "ida@example.com").await;
+    chat.say("Another thing").await;
+    desk.reply(&idas, "For Ida").await;
+    desk.call("split_conversation", json!({"message_id": desk.read(&idas).await["messages"][1]["id"]})).await;
+    desk.wait(PATIENCE).await;
+    assert_eq!((relay.sent().len(), relay.last().envelope), (2, vec!["ida@example.com".to_owned()]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn only_the_address_itself_confirms_and_erasing_it_then_reaches_the_visitor() {
+    let (desk, relay) = Desk::with_relay(json!({})).await;
+    let (chat, conversation) = stranger_names(&desk, "erin@example.com").await;
+    desk.reply(&conversation, "Hello").await;
+    desk.wait(PATIENCE).await;
+    desk.receive(Mail::from("other@example.org").answering_ours(&relay.last())).await;
+    assert_eq!(desk.state(&conversation).await[UNTRUSTED]["unconfirmed_email"], "erin@example.com");
+    assert_eq!(chat.state().await.get("is_resolved"), None);
+    desk.receive(Mail::from("erin@example.com").answering_ours(&relay.last())).await;
+    desk.erase(&desk.read(&conversation).await["contact"]["id"]).await;
+    assert_eq!(desk.sql::<i64>("SELECT count(*) FROM contacts").await, 0);
+}

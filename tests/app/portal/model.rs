@@ -10,11 +10,7 @@ async fn the_model_writes_a_cited_answer_from_customers_knowledge_and_the_visito
     desk.call("add_conversation_note", json!({"conversation_id": conversation, "content": "zebrafinch"}))
         .await;
     let others = desk.receive(Mail::from("jo@example.com").body("zebrafinch")).await;
-    desk.call(
-        "merge_conversations",
-        json!({"conversation_id": others, "into_conversation_id": conversation}),
-    )
-    .await;
+    desk.merge_as_one_persons(&others, &conversation).await;
     chat.say(SURE).await;
     assert_eq!(chat.last_line().await["html"], "<p>Yes, within 30 days [1].</p>\n<p>[1] Returns</p>\n");
     let [request] = &model.requests()[..] else { panic!("not one call") };

@@ -29,6 +29,14 @@ async fn a_chat_can_be_rated_only_once_ratings_are_on_and_it_is_answered_and_res
         (&json!(4), &json!("Quick!"))
     );
     assert_eq!(read["conversation"]["status"], "resolved");
+
+    desk.wait(SignedDuration::from_mins(1)).await;
+    desk.resolve(&chat.say("It leaks too").await).await;
+    assert_eq!(
+        (&chat.state().await["rating"], chat.act(json!({"act": "rate", "score": 1})).await),
+        (&Value::Null, 204)
+    );
+    assert_eq!(desk.read(&conversation).await.get(UNTRUSTED), None);
 }
 
 #[tokio::test(flavor = "multi_thread")]

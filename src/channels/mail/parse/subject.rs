@@ -1,6 +1,6 @@
 //! What a subject's prefix says about a mail.
 
-use super::phrases::Phrases;
+use crate::platform::phrases::Phrases;
 
 static REPLY: Phrases = Phrases::new(
     "re|aw|antw|antwort|sv|r|rif|res|resp|rép|odp|vá|válasz|ynt|yan|atb|ats|vast|odg|bls|trả lời|απ|σχετ|отв|ответ|\

@@ -5,8 +5,8 @@ use super::sender::Sender;
 use super::wording::{self, ABSENCE};
 use crate::channels::mail::parse::headers::Headers;
 use crate::channels::mail::parse::mime::Part;
-use crate::channels::mail::parse::phrases::Phrases;
 use crate::channels::mail::parse::subject::{Prefix, untagged};
+use crate::platform::phrases::Phrases;
 
 /// What responders call their mail.
 static NAMES: Phrases = Phrases::new(

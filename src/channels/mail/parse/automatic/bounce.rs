@@ -4,7 +4,7 @@ use super::clues::Clues;
 use super::sender::Sender;
 use super::{auto_reply, wording};
 use crate::channels::mail::parse::mime::Part;
-use crate::channels::mail::parse::phrases::Phrases;
+use crate::platform::phrases::Phrases;
 
 pub const STATUS_TYPES: [&str; 2] = ["message/delivery-status", "message/global-delivery-status"];
 const ORIGINAL_TYPES: [&str; 3] = ["message/rfc822", "message/global", "text/rfc822-headers"];

@@ -3,8 +3,8 @@
 use super::bounce::{self, FAILURES, STATUS_TYPES, has_reply_code, has_status_code};
 use crate::channels::mail::parse::body::Body;
 use crate::channels::mail::parse::mime::Part;
-use crate::channels::mail::parse::phrases::Phrases;
 use crate::channels::mail::parse::{addresses, encodings};
+use crate::platform::phrases::Phrases;
 use crate::platform::text::{is_email, one_line};
 
 const MAX_REASON_CHARS: usize = 300;

@@ -1,7 +1,7 @@
 //! What an address says about who is behind it.
 
 use crate::channels::mail::parse::addresses::Mailbox;
-use crate::channels::mail::parse::phrases::Phrases;
+use crate::platform::phrases::Phrases;
 
 static DAEMONS: Phrases = Phrases::new(
     "mailerdaemon|maildaemon|mdaemon|maildeliverysystem|maildeliverysubsystem|maildeliveryservice",

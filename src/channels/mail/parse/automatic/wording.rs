@@ -1,6 +1,6 @@
 //! How the text of a responder differs from that of a person who writes about the same things.
 
-use crate::channels::mail::parse::phrases::Phrases;
+use crate::platform::phrases::Phrases;
 
 pub static ABSENCE: Phrases = Phrases::new(
     "out of office|out of the office|out-of-office|away from the office|away from my|i am away|i'm away|\

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::line::Line;
 use super::{footer, opening};
-use crate::channels::mail::parse::phrases::Phrases;
+use crate::platform::phrases::Phrases;
 
 const MAX_GREETING_WORDS: usize = 4;
 const MAX_TAG_BYTES: usize = 24;

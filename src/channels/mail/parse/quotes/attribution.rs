@@ -1,7 +1,7 @@
 //! Lines such as "On 3 May 2026, Ann <ann@example.com> wrote:".
 
 use super::line::{Line, has_address, has_date, has_seconds, has_time, is_decoration, is_space};
-use crate::channels::mail::parse::phrases::Phrases;
+use crate::platform::phrases::Phrases;
 
 const MAX_LINES: usize = 4;
 const MAX_BYTES: usize = 400;

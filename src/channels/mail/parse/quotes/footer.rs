@@ -1,24 +1,7 @@
 //! What stands at the foot of a mail and answers nothing, so that a quote above it is still history.
 
 use super::line::Line;
-use crate::channels::mail::parse::phrases::Phrases;
-
-static APP_NOTES: Phrases = Phrases::new(
-    "sent from |sent with |sent via |get outlook for |von meinem |gesendet von |gesendet mit |envoyé de mon |\
-    envoyé depuis |enviado desde |enviado do meu |inviato da |verzonden vanaf |verstuurd vanaf |sendt fra |\
-    skickat från |wysłane z |отправлено с |отправлено из ",
-);
-static NOTICES: Phrases = Phrases::new(
-    "this email |this e-mail |this message |the information contained |the information in this |confidentiality |\
-    disclaimer|you received this |you are receiving this |diese e-mail |diese nachricht |ce message |ce courriel |\
-    este mensaje |este correo |esta mensagem |questo messaggio |dit bericht ",
-);
-static SIGN_OFFS: Phrases = Phrases::new(
-    "best|regards|best regards|kind regards|warm regards|best wishes|cheers|sincerely|thanks|many thanks|thank you|\
-    mit freundlichen grüßen|freundliche grüße|viele grüße|beste grüße|gruß|cordialement|bien cordialement|saludos|\
-    un saludo|atentamente|atenciosamente|cordiali saluti|met vriendelijke groet|med vänlig hälsning|\
-    med venlig hilsen|med vennlig hilsen|pozdrawiam|с уважением",
-);
+use crate::desk::messages::signature::{APP_NOTES, NOTICES, is_sign_off};
 
 /// Whether `lines` begin with a signature, or with what a program adds to every mail.
 pub fn begins(lines: &[Line]) -> bool {
@@ -26,7 +9,7 @@ pub fn begins(lines: &[Line]) -> bool {
     let words = first.words.to_lowercase();
     is_added(first)
         || NOTICES.begin(&words)
-        || SIGN_OFFS.has(words.trim_end_matches([',', '.', '!']))
+        || is_sign_off(&words)
         || (is_full_name(first.words) && rest.first().is_some_and(|next| !next.follows_blank))
 }
 

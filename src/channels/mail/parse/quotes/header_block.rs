@@ -1,8 +1,8 @@
 //! The From, Sent, To and Subject lines that clients write above a quoted or forwarded mail.
 
 use super::line::{Line, has_address, has_date, has_time, is_space};
-use crate::channels::mail::parse::phrases::Phrases;
 use crate::channels::mail::parse::subject;
+use crate::platform::phrases::Phrases;
 
 const MAX_LINES: usize = 40;
 const MAX_FIELDS: usize = 10;

@@ -2,7 +2,7 @@
 
 use super::line::{Line, is_decoration};
 use super::{attribution, header_block};
-use crate::channels::mail::parse::phrases::Phrases;
+use crate::platform::phrases::Phrases;
 
 const MAX_BANNER_BYTES: usize = 200;
 
