@@ -79,10 +79,14 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
         ("set_contact_form", json!({"enabled": true})),
         ("set_ratings", json!({"enabled": true})),
     ];
-    for (operation, input) in
-        settings.into_iter().chain(knowledge.into_iter().map(|entry| ("add_knowledge_text", entry)))
-    {
+    for (operation, input) in settings {
         call(&sam, operation, input).await?;
+    }
+    let mut sources = json!({});
+    for entry in knowledge {
+        let mut source = call(&sam, "add_knowledge_text", entry).await?["source"].take();
+        let id = source["id"].take();
+        sources[source["name"].as_str().unwrap_or_default()] = id;
     }
     let arrival = Arrival::new(system.clone(), Via::Command, None);
 
@@ -109,17 +113,8 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
                 Action::Update(input) => ("update_conversation", input.clone()),
                 Action::Contact(input) => ("update_contact", input.clone()),
                 Action::Note(content) => ("add_conversation_note", json!({"content": content})),
-                Action::Draft(content) => {
-                    let found = call(
-                        &agent,
-                        "search_knowledge",
-                        json!({"query": content, "audience": "customers", "limit": 1}),
-                    )
-                    .await?;
-                    (
-                        "draft_reply",
-                        json!({"content": content, "source_ids": [found["results"][0]["source"]["id"]]}),
-                    )
+                Action::Draft { content, source } => {
+                    ("draft_reply", json!({"content": content, "source_ids": [sources[source]]}))
                 }
                 Action::Reply(content) => ("reply_to_conversation", json!({"content": content})),
             };

@@ -51,6 +51,8 @@ addEventListener("message", ({ source, origin, data }) => {
   if (data.pass !== session.pass) connection = void connection?.abort();
   [session.pass, isOpen, parentOrigin] = [data.pass, data.isOpen, origin === "null" ? "*" : origin];
   if (origin === location.origin) previewed = data.look ?? {};
+  // Nothing could be sent until now.
+  element("composer").hidden = false;
   keepingPlace(draw, isOpening);
   connectIfNeeded();
   if (isOpening && !data.look) document.querySelector("textarea")?.focus();

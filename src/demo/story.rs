@@ -62,7 +62,10 @@ pub enum Action {
     Contact(Value),
     Note(String),
     Reply(String),
-    Draft(String),
+    Draft {
+        content: String,
+        source: String,
+    },
 }
 
 impl Thread {

@@ -82,7 +82,7 @@ async fn a_refusal_names_the_tier_or_scope_and_who_can_grant_it() {
     let result = desk.agent("draft").await.result("reply_to_conversation", json!({})).await;
     assert_has(
         &result["content"][0]["text"],
-        "needs the send tier, and this credential has draft. An owner can",
+        "needs the send tier, and this credential has draft. Use draft_reply, and a person will approve it. An owner can",
     );
     let envelope = &result["structuredContent"];
     assert_eq!((&envelope["status"], &envelope["error"]["code"]), (&json!(403), &json!("insufficient_tier")));

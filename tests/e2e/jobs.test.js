@@ -22,6 +22,7 @@ const OPEN = [
 /** A desk with five unanswered mails, one answered mail, and a chat about a return that has had an automatic answer. */
 async function shop(t, tier, client) {
   const desk = new Desk('network.allow_private_pages = ["127.0.0.1/32"]').init();
+  t.after(() => desk.stop());
   desk.run(["member", "add", "--email", "noor@example.com", "--name", "Noor", "--role", "agent", "--password-stdin"], "a long password");
   const record = (hours, name, subject, body) => ({ subject, status: "open", contact: { name, email: `${name}@example.com` }, created_at: ago(hours), messages: [{ direction: "in", body, created_at: ago(hours) }] });
   const answered = { ...record(100, "Pat", "Hours", "When are you open?"), status: "resolved" };
@@ -36,13 +37,13 @@ async function shop(t, tier, client) {
     const reader = (await chat("stream")).body.pipeThrough(new TextDecoderStream()).getReader();
     const { value } = await reader.read();
     await reader.cancel();
-    return JSON.parse(value.slice("data:".length)).lines;
+    return JSON.parse(value.split("\n")[0].slice("data:".length)).lines;
   };
   await chat("messages", new URLSearchParams({ message: "Can I return my boots?" }));
   await eventually("the automatic answer", async () => (await widget()).length === 2);
 
   const session = await CLIENTS[client].connect(`${desk.url}/mcp`, { token: desk.run(["token", "create", "--label", "Agent", "--tier", tier]) });
-  t.after(() => Promise.all([session.close(), desk.stop()]));
+  t.after(() => session.close());
   const call = async (tool, input) => {
     const result = await session.call(tool, input);
     assert.equal(result.isError, false, result.content[0].text);
@@ -82,8 +83,8 @@ test("a report of 30 days: the AI's replies, speed, happiness and the busiest da
   const metrics = await call("get_metrics", { period: "last_30_days" });
   assert.deepEqual([metrics.messages.ai, metrics.first_response_seconds, metrics.csat], [1, 600, { average: 4, responses: 1 }]);
   const { days, busiest_days } = await call("get_trends", { period: "last_30_days" });
-  const counts = days.map((day) => day.new_conversations);
-  assert.deepEqual([counts.reduce((sum, count) => sum + count), busiest_days[0].new_conversations], [7, Math.max(...counts)]);
+  const counts = days.map((day) => day.new);
+  assert.deepEqual([counts.reduce((sum, count) => sum + count), busiest_days[0].conversations], [7, Math.max(...counts)]);
 });
 
 test("a reply about a return is drafted from knowledge, and goes only once a person approves", async (t) => {
@@ -113,7 +114,7 @@ test("the refund window is looked up, and the agreed text is sent once", async (
   const { call, widget } = await shop(t, "send", 4);
   const [found] = (await call("search_knowledge", { query: "What is your refund window?" })).results;
   const [{ id: conversation_id }] = (await call("list_conversations")).conversations;
-  const reply = { conversation_id, content: found.content, idempotency_key: "agreed" };
+  const reply = { conversation_id, content: found.content_preview, idempotency_key: "agreed" };
   assert.deepEqual([(await call("reply_to_conversation", reply)).delivered, (await call("reply_to_conversation", reply)).replayed], [true, true]);
   assert.deepEqual((await widget()).slice(2).map((line) => line.html.trim()), ["<p>You can return unused gear within 30 days.</p>"]);
 });

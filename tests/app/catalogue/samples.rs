@@ -64,6 +64,7 @@ async fn of_the_inbox(desk: &Desk, actor: &Actor, unique: &str) -> Value {
         "request_id": request_id,
         "change_id": desk.sql::<i64>("SELECT max(id) FROM events WHERE kind = 'conversation.priority_changed'").await,
         "draft_id": draft["draft"]["id"],
+        "source_ids": [desk.call("add_knowledge_text", json!({"name": "Sample", "body": "Hello"})).await["source"]["id"]],
         "undo_changes": {"since": "2020-01-01"},
         "paused": true,
         "split_conversation": {"message_id": reply["message_id"]},
