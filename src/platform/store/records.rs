@@ -20,7 +20,7 @@ impl Tx<'_> {
                 };
                 Ok((name.to_owned(), value))
             };
-            row.as_ref().column_names().into_iter().enumerate().map(field).collect()
+            row.as_ref().column_names().enumerate().map(field).collect()
         })
     }
 
