@@ -8,6 +8,7 @@ CREATE TABLE drafts (
   credential_id INTEGER REFERENCES credentials,
   status TEXT NOT NULL,
   contact_id INTEGER, -- whom it was written for,
+  contact_email TEXT, -- at which address,
   last_message_id INTEGER NOT NULL, -- and how much had been said by then
   created_at INTEGER NOT NULL,
   decided_at INTEGER,
@@ -20,6 +21,7 @@ CREATE TABLE drafts (
 CREATE INDEX drafts_by_conversation ON drafts (conversation_id);
 CREATE INDEX drafts_pending ON drafts (workspace_id, conversation_id) WHERE status = 'pending';
 CREATE INDEX drafts_by_author ON drafts (workspace_id, credential_id, created_at, status);
+CREATE INDEX drafts_by_contact ON drafts (contact_id);
 CREATE INDEX drafts_by_message ON drafts (message_id) WHERE message_id IS NOT NULL;
 
 -- Unlike an event, it may hold a customer's words, so it goes with their contact and does not stay for good.

@@ -24,8 +24,8 @@ const MAX_SHOWN: i64 = 3;
 const MAX_SHOWN_BYTES: usize = 2_500;
 const FIRST_ANSWERS: &str = "First answers";
 /// Whether a draft with the alias `d`, in the conversation `c`, has been overtaken by what the customer said or by who they are.
-const IS_STALE: &str = "(d.contact_id IS NOT c.contact_id OR EXISTS (SELECT 1 FROM messages
-    WHERE conversation_id = c.id AND id > d.last_message_id AND kind = 'incoming' AND automatic IS NULL))";
+const IS_STALE: &str = "(d.contact_id IS NOT c.contact_id OR d.contact_email IS NOT (SELECT email FROM contacts WHERE id = c.contact_id)
+    OR EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id AND id > d.last_message_id AND kind = 'incoming' AND automatic IS NULL))";
 
 words! {
     pub enum DraftStatus {
@@ -48,7 +48,7 @@ pub struct Draft {
     pub id: DraftId,
     pub conversation_id: ConversationId,
     pub status: DraftStatus,
-    /// It is pending, and the customer has written since or the contact has changed.
+    /// It is pending, and the customer has written since or the contact or their address has changed.
     pub stale: bool,
     pub created_at: Time,
     pub written_by: String,

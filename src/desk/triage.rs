@@ -28,6 +28,8 @@ use crate::platform::text::{filled, json_len, one_line};
 
 const MAX_ROWS: usize = 50;
 const MAX_MESSAGES: i64 = 10;
+/// Of each message, for signs of urgency.
+const MAX_READ_CHARS: usize = 10_000;
 const MAX_WANTS_CHARS: usize = 1_500;
 /// Embedding takes time by the word, and a question's start says what it is about.
 const MAX_QUESTION_CHARS: usize = 240;
@@ -188,8 +190,9 @@ impl Row {
         // Each message gets its share, so that a long first one does not crowd out the latest.
         let share = MAX_WANTS_CHARS / unanswered.len().max(1);
         let said: Vec<_> =
-            unanswered.iter().map(|text| one_line(&signature::own_words(text), share)).collect();
-        let (text, wants) = (&*conversation.text, (!said.is_empty()).then(|| said.join("\n")));
+            unanswered.iter().map(|text| one_line(&signature::own_words(text), MAX_READ_CHARS)).collect();
+        let shown: Vec<_> = said.iter().map(|text| one_line(text, share)).collect();
+        let (text, wants) = (&*conversation.text, (!shown.is_empty()).then(|| shown.join("\n")));
         let words = Words {
             customer: contact.and_then(|it| it.text.name.clone().or(it.text.email.clone())),
             subject: text.subject.clone(),

@@ -19,7 +19,11 @@ pub fn without_direction_marks(text: &str) -> String {
 
 /// Drops the characters that show as nothing and can carry a hidden text. The joiners that scripts and emoji need stay.
 pub fn without_invisibles(text: &str) -> String {
-    let is_invisible = |c: char| matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{fe00}'..='\u{fe0d}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}');
+    let is_invisible = |c: char| {
+        matches!(c, '\u{ad}' | '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180e}' | '\u{200b}' | '\u{2060}'..='\u{206f}'
+            | '\u{3164}' | '\u{fe00}'..='\u{fe0d}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}' | '\u{1bca0}'..='\u{1bca3}'
+            | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
+    };
     without_direction_marks(text)
         .replace(|c: char| is_invisible(c) || (c.is_control() && !matches!(c, '\n' | '\t')), "")
 }

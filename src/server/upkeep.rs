@@ -35,12 +35,13 @@ impl Job for Sweep {
     const LANE: Lane = Lane::Upkeep;
 
     async fn run(self, platform: &Platform) -> anyhow::Result<()> {
-        platform.presence.drop_lapsed(platform.clock.now());
+        let start = platform.clock.now();
+        platform.presence.drop_lapsed(start);
         for table in EXPIRING_TABLES {
             let sql = format!("DELETE FROM {table} WHERE expires_at <= ?");
             platform.store.write(|tx| tx.execute(&sql, [tx.now])).await?;
         }
         platform.store.write(uploads::discard_expired).await?;
-        Ok(platform.store.write(|tx| self.schedule(tx, tx.now + INTERVAL)).await?)
+        Ok(platform.store.write(|tx| self.schedule(tx, start + INTERVAL)).await?)
     }
 }

@@ -99,6 +99,7 @@ fn erase(tx: &Tx, actor: &Actor, input: OneContact) -> Result<Extent> {
     tx.execute(&sql, [&conversations])?;
     tx.execute(&format!("DELETE FROM conversations WHERE id {IN}"), [&conversations])?;
     for contact in person.aliases.iter().chain([&person.profile.id]) {
+        tx.execute("DELETE FROM drafts WHERE contact_id = ?", [contact])?;
         tx.execute("DELETE FROM contacts WHERE id = ?", [contact])?;
     }
     take_off_other_conversations(tx, actor, &person)?;

@@ -14,12 +14,7 @@ use crate::platform::store::Tx;
 
 pub(super) fn reverse(tx: &Tx, actor: &Actor, event: &Logged) -> Result<()> {
     let profile = Profile::find(tx, actor, event.contact().unwrap_or(ContactId(0)))?;
-    let edited_since: Vec<String> = tx.all(
-        "SELECT field.key FROM event_snapshots s CROSS JOIN events e ON e.id = s.event_id, json_each(s.snapshot, '$.after') field
-         WHERE s.contact_id = ? AND e.id > ? AND e.kind = 'contact.updated' AND e.undo IS NULL",
-        (profile.id, event.id),
-        |row| row.get(0),
-    )?;
+    let edited_since = edited_since(tx, event)?;
     match event.kind {
         EventKind::ContactNoteAdded => {
             tx.execute(
@@ -45,7 +40,28 @@ pub(super) fn reverse(tx: &Tx, actor: &Actor, event: &Logged) -> Result<()> {
             if untouched.is_empty() {
                 return Err(changed_since());
             }
-            edit::save(tx, actor, profile.with_fields(untouched)?).map(drop)
+            let restored = profile.with_fields(untouched)?;
+            edit::require_effects_in_sight(tx, actor, &restored)?;
+            edit::save(tx, actor, restored).map(drop)
         }
     }
+}
+
+/// The fields of an edit that undoing it leaves as they are.
+pub(super) fn fields_that_stay(tx: &Tx, event: &Logged) -> Result<Vec<String>> {
+    let Some(before) =
+        event.snapshot["before"].as_object().filter(|_| event.kind == EventKind::ContactUpdated)
+    else {
+        return Ok(Vec::new());
+    };
+    Ok(edited_since(tx, event)?.into_iter().filter(|field| before.contains_key(field)).collect())
+}
+
+fn edited_since(tx: &Tx, event: &Logged) -> Result<Vec<String>> {
+    tx.all(
+        "SELECT DISTINCT field.key FROM event_snapshots s CROSS JOIN events e ON e.id = s.event_id, json_each(s.snapshot, '$.after') field
+         WHERE s.contact_id = ? AND e.id > ? AND e.kind = 'contact.updated' AND e.undo IS NULL",
+        (event.contact(), event.id),
+        |row| row.get(0),
+    )
 }

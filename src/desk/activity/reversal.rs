@@ -56,7 +56,11 @@ impl Logged {
         tx.attempt(|| {
             let start = Cursor::at_end(tx)?;
             match self.conversation {
-                Some(id) => self.reverse_in(tx, actor, &conversations::find(tx, actor, id)?)?,
+                Some(id) => {
+                    let moves_in_merge = matches!(self.kind, EventKind::NoteAdded | EventKind::DraftWritten);
+                    let id = merge::destination(tx, actor, id)?.filter(|_| moves_in_merge).unwrap_or(id);
+                    self.reverse_in(tx, actor, &conversations::find(tx, actor, id)?)?;
+                }
                 None => self.reverse_elsewhere(tx, actor)?,
             }
             tx.execute(

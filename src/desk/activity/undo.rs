@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Change, IS_OWN_CHANGE, Logged, SELECT};
+use super::{Change, IS_OWN_CHANGE, Logged, SELECT, contacts};
 use crate::access::permissions::Role;
 use crate::access::{Actor, credentials};
 use crate::desk::conversations::scheduled::{self, UNDO_TIME};
@@ -85,6 +85,9 @@ struct Item {
     number: Option<i64>,
     /// Null if it is undone.
     stays_because: Option<String>,
+    /// Of an edit that is undone, those that were edited again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fields_that_stay: Vec<String>,
 }
 
 /// What a person did in the last few seconds, and can take back.
@@ -166,28 +169,44 @@ fn own_call(tx: &Tx, actor: &Actor, input: OwnCall) -> Result<Report> {
 /// They must come newest first.
 fn reverse_all(tx: &Tx, actor: &Actor, events: &[Logged]) -> Result<Report> {
     let (mut report, mut undone) = (Report::default(), Vec::new());
-    for event in events {
-        // Before it is undone, while a note still has its text.
-        let change = event.shown(tx)?;
-        let stays_because = match event.reverse(tx, actor) {
-            Err(refusal) if refusal.code.status() < 500 => Some(refusal.message),
-            reversed => reversed.map(|()| None)?,
-        };
-        let (count, list) = match &stays_because {
-            None => (&mut report.undone, &mut undone),
-            Some(_) if event.obstacle().is_some() => (&mut report.cannot_be_undone, &mut report.changes),
-            Some(_) => (&mut report.left_alone, &mut report.changes),
-        };
-        *count += 1;
-        list.extend((list.len() < MAX_LISTED).then_some(Item {
-            number: change.number,
-            change,
-            stays_because,
-        }));
+    for call in events.chunk_by(|one, other| one.request_id == other.request_id) {
+        for (event, item) in call.iter().zip(reverse_call(tx, actor, call)?) {
+            let (count, list) = match &item.stays_because {
+                None => (&mut report.undone, &mut undone),
+                Some(_) if event.obstacle().is_some() => (&mut report.cannot_be_undone, &mut report.changes),
+                Some(_) => (&mut report.left_alone, &mut report.changes),
+            };
+            *count += 1;
+            list.extend((list.len() < MAX_LISTED).then_some(item));
+        }
     }
     report.changes.append(&mut undone);
     report.changes.truncate(MAX_LISTED);
     fit::keep_first_rows(&mut report.changes, FRAME_BYTES).map(|_| report)
+}
+
+/// If a merge stays, so does what it passed on to the remaining conversation, which would otherwise be buried.
+fn reverse_call(tx: &Tx, actor: &Actor, events: &[Logged]) -> Result<Vec<Item>> {
+    let reverse_each = || {
+        let items = events.iter().map(|event| reverse(tx, actor, event)).collect::<Result<Vec<_>>>()?;
+        let merge = events.iter().position(|event| event.kind == EventKind::Merged);
+        Ok((merge.is_some_and(|merge| items[merge].stays_because.is_some()), items))
+    };
+    let (merge_stays, mut items) = tx.attempt_keeping(reverse_each, |(merge_stays, _)| !merge_stays)?;
+    for item in items.iter_mut().filter(|_| merge_stays) {
+        item.stays_because.get_or_insert_with(|| "It came with a merge that stays.".to_owned());
+    }
+    Ok(items)
+}
+
+fn reverse(tx: &Tx, actor: &Actor, event: &Logged) -> Result<Item> {
+    // Before it is undone, while a note still has its text.
+    let (change, fields) = (event.shown(tx)?, contacts::fields_that_stay(tx, event)?);
+    let (stays_because, fields_that_stay) = match event.reverse(tx, actor) {
+        Err(refusal) if refusal.code.status() < 500 => (Some(refusal.message), Vec::new()),
+        reversed => reversed.map(|()| (None, fields))?,
+    };
+    Ok(Item { number: change.number, change, stays_because, fields_that_stay })
 }
 
 pub fn offer(tx: &Tx, actor: &Actor) -> Result<Option<Offer>> {

@@ -83,8 +83,6 @@ fn create(tx: &Tx, actor: &Actor, fields: Fields) -> Result<Saved> {
 fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Saved> {
     let mut profile = Profile::find(tx, actor, input.contact_id)?;
     let (kind, was_reachable) = (input.fields.kind, profile.details.is_reachable());
-    let reach = |it: &Profile| json!([it.blocked, identities::main(it), it.details.identities]);
-    let reach_before = reach(&profile);
     profile.blocked = input.blocked.unwrap_or(profile.blocked);
     // A visitor in the chat may never have had one.
     let was_anonymous = is_anonymous(&profile.details);
@@ -92,9 +90,7 @@ fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Saved> {
     if !was_anonymous {
         require_some_name(&profile.details)?;
     }
-    if reach(&profile) != reach_before {
-        require_all_conversations_in_sight(tx, actor, profile.id)?;
-    }
+    require_effects_in_sight(tx, actor, &profile)?;
     let becomes_lead =
         profile.kind == ContactType::Visitor && !was_reachable && profile.details.is_reachable();
     profile.kind = kind.unwrap_or(if becomes_lead { ContactType::Lead } else { profile.kind });
@@ -102,9 +98,12 @@ fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Saved> {
 }
 
 /// Addresses and blocking decide where mail goes in each of a contact's conversations.
-fn require_all_conversations_in_sight(tx: &Tx, actor: &Actor, contact: ContactId) -> Result<()> {
+pub fn require_effects_in_sight(tx: &Tx, actor: &Actor, edited: &Profile) -> Result<()> {
+    let reach = |it: &Profile| json!([it.blocked, identities::main(it), it.details.identities]);
     let sql = "SELECT ?2 IS NOT NULL AND EXISTS (SELECT 1 FROM conversations WHERE contact_id = ?1 AND channel_id NOT IN (SELECT value FROM json_each(?2)))";
-    if tx.value(sql, (contact, channel_list(actor)))? {
+    if tx.value(sql, (edited.id, channel_list(actor)))?
+        && reach(edited) != reach(&Profile::find(tx, actor, edited.id)?)
+    {
         let message = "That change would reach beyond the channels to which you are limited.";
         return Err(Error::new(Code::Forbidden, message, "Ask a colleague to make it."));
     }

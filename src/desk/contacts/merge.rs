@@ -53,7 +53,7 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
             Event::new(EventKind::ContactChanged).on(conversation).before(json!({"contact_id": from.id}));
         event.after(json!({"contact_id": into.id})).record(tx, actor)?;
     }
-    for table in ["conversation_merges", "contact_notes", "contact_memories", "visitors"] {
+    for table in ["conversation_merges", "contact_notes", "contact_memories", "visitors", "drafts"] {
         tx.execute(&format!("UPDATE {table} SET contact_id = ? WHERE contact_id = ?"), (into.id, from.id))?;
     }
     tx.execute(

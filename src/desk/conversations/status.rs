@@ -110,6 +110,10 @@ pub fn set(
            has_failed_to_send = has_failed_to_send AND ?1 NOT IN ('resolved', 'spam') WHERE id = ?4",
         (status, until, tx.now, conversation.id, tx.now.day(&actor.workspace.zone())),
     )?;
+    // Resolving ended the customer's wait. If the team takes that back, it goes on.
+    if conversation.status == Status::Resolved && actor.member_id().is_some() {
+        super::summary::Summary::recompute(tx, conversation.id)?;
+    }
     if [conversation.status, status].contains(&Status::Spam) {
         let sql = "UPDATE contacts SET is_rescued = ? WHERE id = ?";
         tx.execute(sql, (status != Status::Spam, conversation.contact_id))?;

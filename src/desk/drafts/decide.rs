@@ -121,9 +121,11 @@ pub fn settle(
     .map(drop)
 }
 
-/// Returns whether it had the status `from`.
+/// Returns whether it had the status `from`. One that a reply has overtaken meanwhile does not become pending again.
 pub fn shift(tx: &Tx, id: Option<DraftId>, from: DraftStatus, to: DraftStatus) -> Result<bool> {
-    let sql = "UPDATE drafts SET status = ?, decider_id = NULL, decided_at = NULL, reason = NULL WHERE id = ? AND status = ?";
+    let sql = "UPDATE drafts SET decider_id = NULL, decided_at = NULL, reason = NULL, status = iif(?1 = 'pending' AND EXISTS (
+                 SELECT 1 FROM messages m WHERE m.conversation_id = drafts.conversation_id AND m.id > last_message_id AND m.kind = 'reply' AND m.automatic IS NULL
+               ), 'superseded', ?1) WHERE id = ?2 AND status = ?3";
     Ok(tx.execute(sql, (to, id, from))? > 0)
 }
 

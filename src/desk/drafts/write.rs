@@ -76,8 +76,9 @@ pub fn add(
         |row| row.get(0),
     )?;
     let id = DraftId(tx.insert(
-        "INSERT INTO drafts (workspace_id, conversation_id, member_id, credential_id, status, contact_id, last_message_id, created_at, source_ids, content)
-         VALUES (?1, ?2, ?3, ?4, 'pending', ?5, (SELECT coalesce(max(id), 0) FROM messages WHERE conversation_id = ?2), ?6, ?7, ?8)",
+        "INSERT INTO drafts (workspace_id, conversation_id, member_id, credential_id, status, contact_id, contact_email, last_message_id, created_at, source_ids, content)
+         VALUES (?1, ?2, ?3, ?4, 'pending', ?5, (SELECT email FROM contacts WHERE id = ?5),
+           (SELECT coalesce(max(id), 0) FROM messages WHERE conversation_id = ?2), ?6, ?7, ?8)",
         (actor.workspace.id, conversation.id, member, credential, conversation.contact_id, tx.now, AsJson(sources), content.trim()),
     )?);
     let event = Event::new(EventKind::DraftWritten).on(conversation.id).before(json!({"ids": superseded}));

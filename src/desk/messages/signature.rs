@@ -15,6 +15,9 @@ pub static NOTICES: Phrases = Phrases::new(
     disclaimer|you received this |you are receiving this |diese e-mail |diese nachricht |ce message |ce courriel |\
     este mensaje |este correo |esta mensagem |questo messaggio |dit bericht ",
 );
+static LEGAL_WORDS: Phrases = Phrases::new(
+    "confidenti|confidenci|privileged|intended recipient|addressee|unsubscribe|vertraulich|destinat|riservat|vertrouwelijk",
+);
 static SIGN_OFFS: Phrases = Phrases::new(
     "best|regards|best regards|kind regards|warm regards|best wishes|cheers|sincerely|thanks|many thanks|thank you|\
     mit freundlichen grüßen|freundliche grüße|viele grüße|beste grüße|gruß|cordialement|bien cordialement|saludos|\
@@ -27,8 +30,14 @@ pub fn own_words(text: &str) -> String {
     let lines: Vec<_> =
         text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('>')).collect();
     let is_short = |line: &str| line.split_whitespace().count() <= MAX_LINE_WORDS;
-    let is_notice =
-        |line: &str| NOTICES.begin(&line.to_lowercase()) && !line.contains('?') && line.len() > 60;
+    let is_sentence = |line: &str| {
+        line.ends_with('?') || (line.ends_with(['.', '!']) && line.split_whitespace().count() > 2)
+    };
+    let is_label = |line: &str| is_short(line) && !is_sentence(line);
+    let is_notice = |line: &str| {
+        let line = line.to_lowercase();
+        NOTICES.begin(&line) && LEGAL_WORDS.occur_in(&line) && !line.contains('?') && line.len() > 60
+    };
     let is_postscript = |line: &&&str| {
         ["ps", "p.s", "p.s."].contains(&&*line.split([' ', ':']).next().unwrap_or_default().to_lowercase())
     };
@@ -39,11 +48,13 @@ pub fn own_words(text: &str) -> String {
             .take_while(|line| !is_notice(line) && !is_postscript(line))
             .take(MAX_SIGNATURE_LINES + 1)
             .collect();
-        let is_signed = signed.len() <= MAX_SIGNATURE_LINES
-            && signed.iter().all(|line| is_short(line) && !line.ends_with('?'));
+        let follows_greeting = *start == 1 && lines[0].ends_with(',');
+        let is_signed = !follows_greeting
+            && signed.len() <= MAX_SIGNATURE_LINES
+            && signed.iter().all(|line| is_label(line));
         first == "--"
             || is_notice(&first)
-            || (is_signed && (is_sign_off(&first) || (APP_NOTES.begin(&first) && is_short(&first))))
+            || (is_signed && (is_sign_off(&first) || (APP_NOTES.begin(&first) && is_label(&first))))
     };
     let end = (1..lines.len()).find(begins_signature).unwrap_or(lines.len());
     lines[..end]

@@ -13,7 +13,7 @@ async fn an_approved_draft_goes_out_once_in_the_approvers_name_and_keeps_its_ori
     let replaced = agent.draft(&conversation, "First try").await;
     let input = on(
         &conversation,
-        json!({"content": "It takes two\u{e0041}\u{200b} days.\r\n", "source_ids": [source, source]}),
+        json!({"content": "It takes two\u{e0041}\u{200b}\u{ad}\u{3164}\u{fff9} days.\r\n", "source_ids": [source, source]}),
     );
     let draft = agent.call("draft_reply", input).await["draft"].take();
     assert_eq!(
@@ -163,4 +163,30 @@ async fn a_draft_credential_that_tries_to_reply_is_told_to_draft_and_its_tool_li
     assert_has(&refusal["result"]["content"][0]["text"], "Use draft_reply");
     let bytes = agent.rpc("tools/list", json!({})).await.to_string().len();
     assert!(bytes < 36_000, "tools/list has {bytes} bytes");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_draft_turns_stale_with_a_new_address_and_goes_with_its_contact_from_wherever_it_is() {
+    let desk = Desk::start().await;
+    let (agent, conversation) = (desk.working("send").await, desk.conversation().await);
+    let contact = desk.read(&conversation).await["contact"]["id"].take();
+    agent.draft(&conversation, "Your address is 5 Elm Street").await;
+    agent.call("update_contact", json!({"contact_id": contact, "email": "else@example.com"})).await;
+    assert_eq!(fate(&agent, &conversation).await["stale"], true);
+
+    let other = desk.receive(Mail::from("jo@example.com")).await;
+    desk.call("merge_conversations", on(&conversation, json!({"into_conversation_id": other}))).await;
+    desk.erase(&contact).await;
+    assert_eq!(desk.sql::<i64>("SELECT count(*) FROM drafts").await, 0);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_draft_that_another_reply_overtakes_on_its_way_does_not_come_back() {
+    let desk = Desk::start().await;
+    let (agent, conversation) = (desk.working("send").await, desk.conversation().await);
+    let draft = agent.draft(&conversation, "Hello").await;
+    desk.call("schedule_reply", on(&conversation, json!({"content": "Hello", "draft_id": draft}))).await;
+    agent.call("reply_to_conversation", on(&conversation, json!({"content": "Hello there"}))).await;
+    desk.wait(MINUTE).await;
+    assert_eq!(fate(&agent, &conversation).await["status"], "superseded");
 }

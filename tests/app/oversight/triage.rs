@@ -103,7 +103,24 @@ fn a_signature_goes_and_nothing_that_asks_or_tells_does() {
         "It came.\nThanks!\nCould you also send the invoice?",
         "It is late.\nSent from Germany on Monday according to the tracking page, but nothing since",
         "Hello\nThis message keeps popping up",
+        "Hello,\nThis email is to let you know that I was charged twice and the charger caught fire.\nPlease refund me.",
+        "It came.\nThanks!\nThe replacement caught fire.\nBob",
+        "Hi Sam,\nThanks!\ncancel order 1234\nBob",
+        "My return:\nSent via DHL on Monday.",
     ] {
         assert_eq!(own_words(whole), whole);
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn urgency_is_read_past_the_cut_and_a_reopened_customer_still_waits() {
+    let desk = Desk::start().await;
+    let story = "It is a long story. ".repeat(200) + "Then it caught fire.";
+    let conversation = desk.receive(Mail::from("maya@example.com").body(story)).await;
+    desk.wait(MINUTE).await;
+    for operation in ["close_conversation", "reopen_conversation"] {
+        desk.call(operation, on(&conversation, json!({}))).await;
+    }
+    let row = desk.call("triage_inbox", json!({})).await["conversations"][0].take();
+    assert_eq!((&row["waiting_minutes"], &row["urgency"]), (&json!(1), &json!(["safety"])));
 }

@@ -90,7 +90,8 @@ async fn a_contact_edit_is_undone_field_by_field_and_its_old_values_go_with_an_e
         json!({"contact_id": id, "name": "Maya L.", "custom_attributes": {"town": "Cork"}}),
     )
     .await;
-    agent.undo().await;
+    let report = desk.call("undo_changes", agent.everything()).await;
+    assert_has(&report["changes"][0]["fields_that_stay"], "name");
     let contact = desk.call("get_contact", json!({"contact_id": id})).await["contact"].take();
     let details = &contact[UNTRUSTED];
     assert_eq!(
@@ -161,4 +162,23 @@ async fn a_paused_credential_is_refused_everywhere_until_it_is_resumed() {
     assert_eq!(rest().await, 403);
     desk.call("pause_credential", json!({"credential_id": id, "paused": false})).await;
     assert_eq!(rest().await, 200);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_merge_that_stays_keeps_what_it_passed_on_and_notes_and_drafts_are_found_where_they_went() {
+    let desk = Desk::start().await;
+    let (agent, from, into) =
+        (desk.working("send").await, desk.conversation().await, desk.conversation().await);
+    desk.call("close_conversation", on(&into, json!({}))).await;
+    desk.call("set_priority", on(&from, json!({"priority": "urgent"}))).await;
+    agent.call("add_conversation_note", on(&from, json!({"content": "Wrong"}))).await;
+    agent.call("merge_conversations", on(&from, json!({"into_conversation_id": into}))).await;
+    desk.reply(&into, "Looking into it").await;
+    assert_eq!(agent.undo().await, json!([1, 3, 0]));
+    let read = desk.read(&into).await;
+    assert_eq!(
+        json!([read["conversation"]["status"], read["conversation"]["priority"]]),
+        json!(["open", "urgent"])
+    );
+    assert_eq!(each(&read["messages"], "/is_private"), json!([false, false, false]));
 }
