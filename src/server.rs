@@ -51,6 +51,7 @@ impl Server {
         config.listen = listener.local_addr()?;
         let platform = Arc::new(Platform::open(config, clock)?);
         let _data_folder_lock = lock_data_folder(&platform.config)?;
+        platform.store.write(workers::schedule_first_jobs).await?;
         let setup_token =
             platform.store.read(workspaces::all).await?.is_empty().then(|| Secret::generate(""));
         let mail_listener = MailListener::bind(&platform).await?;

@@ -50,6 +50,8 @@ pub async fn time(desk: &Installation, dice: &mut Dice) -> anyhow::Result<()> {
         desk.call("a2a_knowledge_agent", json!({"question": english(dice, 10)})).await.map(drop::<Value>)
     };
     report("knowledge answer, 10 words", ask).await?;
+    report("triage of 50, with articles", async || desk.call("triage_inbox", json!({})).await.map(drop))
+        .await?;
     println!("{}", desk.memory()?);
     Ok(())
 }

@@ -1,16 +1,17 @@
-//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [pages] [chat] [knowledge] [CONVERSATIONS]`.
+//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [pages] [chat] [knowledge] [oversight] [CONVERSATIONS]`.
 
 mod chat;
 mod history;
 mod installation;
 mod knowledge;
+mod oversight;
 mod pages;
 mod timing;
 
 use self::history::Dice;
 use self::installation::Installation;
 
-const PARTS: [&str; 3] = ["pages", "chat", "knowledge"];
+const PARTS: [&str; 4] = ["pages", "chat", "knowledge", "oversight"];
 const USUAL_SIZE: usize = 100_000;
 
 #[tokio::main(flavor = "current_thread")]
@@ -27,7 +28,8 @@ async fn main() -> anyhow::Result<()> {
         match part {
             "pages" => pages::time(&desk, &mut dice).await?,
             "chat" => chat::time(&desk, &mut dice).await?,
-            _ => knowledge::time(&desk, &mut dice).await?,
+            "knowledge" => knowledge::time(&desk, &mut dice).await?,
+            _ => oversight::time(&desk).await?,
         }
     }
     Ok(())

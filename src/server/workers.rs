@@ -23,7 +23,9 @@ use crate::desk::search::indexing;
 use crate::desk::shredding::Shred;
 use crate::desk::webhooks::{fan_out, send};
 use crate::platform::Platform;
+use crate::platform::error::Result;
 use crate::platform::jobs::{Job, Lane, Runner};
+use crate::platform::store::Tx;
 
 /// Commands write from another process, so an idle worker has to look.
 const IDLE_PAUSE: Duration = Duration::from_millis(250);
@@ -51,14 +53,12 @@ pub fn job_runner() -> Runner {
         .with::<ObtainModel>()
 }
 
+pub fn schedule_first_jobs(tx: &Tx) -> Result<()> {
+    Sweep.schedule(tx, tx.now)?;
+    ObtainModel.schedule(tx, tx.now)
+}
+
 pub async fn run(platform: &Arc<Platform>, stop: &CancellationToken) {
-    if let Err(error) = platform
-        .store
-        .write(|tx| Sweep.schedule(tx, tx.now).and_then(|()| ObtainModel.schedule(tx, tx.now)))
-        .await
-    {
-        tracing::error!("cannot schedule upkeep: {error:?}");
-    }
     let mut workers: JoinSet<_> =
         Lane::ALL.iter().map(|lane| work_lane(platform.clone(), *lane, stop.clone())).collect();
     workers.spawn(queue_webhooks(platform.clone(), stop.clone()));

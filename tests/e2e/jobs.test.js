@@ -9,7 +9,8 @@ import { CLIENTS } from "./support/clients.js";
 import { Desk } from "./support/desk.js";
 import { eventually } from "./support/mail-servers.js";
 
-const ago = (hours) => new Date(Date.now() - hours * 3_600_000).toISOString();
+const NOW = Date.now();
+const ago = (hours) => new Date(NOW - hours * 3_600_000).toISOString();
 const said = (record) => record.untrusted_customer_content;
 const OPEN = [
   [30, "Ida", "Socks", "Do you sell merino socks?"],

@@ -4,6 +4,7 @@ import { after, test } from "node:test";
 import { launch, openPage, signIn } from "./support/browser.js";
 import { CLIENTS } from "./support/clients.js";
 import { Desk } from "./support/desk.js";
+import { eventually } from "./support/mail-servers.js";
 
 const desk = await new Desk().init().serve();
 const browser = await launch();
@@ -49,6 +50,8 @@ for (const { name, version, connect } of CLIENTS) {
     await page.getByRole("button", { name: "Send", exact: true }).click();
     await page.locator(".reply").getByText("One charge is on its way back.").waitFor();
 
+    const sent = () => desk.call("get_conversation", { conversation_id: id }).messages.length > 2;
+    await eventually("the time for undoing ends", sent);
     const reply = (await call("get_conversation", { conversation_id: id })).messages.at(-1);
     assert.deepEqual(
       [reply.content, reply.is_private, reply.author.name, reply.written_by_agent_token],
