@@ -12,6 +12,7 @@ use crate::platform::Platform;
 use crate::platform::config::Config;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::text::one_line;
+use crate::web::page::from_fields;
 
 const MAX_QUERY_BYTES: usize = 8 * 1024;
 /// A SHA-256 hash in base64url.
@@ -45,7 +46,7 @@ impl Parameters {
         if query.len() > MAX_QUERY_BYTES {
             return Err(unusable(format!("Its request is longer than {MAX_QUERY_BYTES} bytes.")));
         }
-        serde_html_form::from_str(query)
+        from_fields(&url::form_urlencoded::parse(query.as_bytes()).into_owned().collect::<Vec<_>>())
             .map_err(|_| unusable("Its request gives a parameter more than once."))
     }
 }

@@ -113,6 +113,16 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Form<T> {
     }
 }
 
+/// An empty field counts as not given, as it does in `Form` and `Query`.
+pub fn from_fields<T: DeserializeOwned>(
+    fields: &[(String, String)],
+) -> Result<T, serde_html_form::de::Error> {
+    let filled = fields.iter().filter(|(_, value)| !value.is_empty());
+    serde_html_form::from_str(
+        &url::form_urlencoded::Serializer::new(String::new()).extend_pairs(filled).finish(),
+    )
+}
+
 /// The query of a page's address, with the same kind of error.
 pub struct Query<T>(pub T);
 

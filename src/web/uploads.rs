@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use tokio::task::block_in_place;
 
 use super::Site;
-use super::page::{Form, unreadable};
+use super::page::{Form, from_fields, unreadable};
 use crate::access::Actor;
 use crate::access::permissions::Scope;
 use crate::desk::attachments::NewAttachment;
@@ -44,8 +44,7 @@ pub async fn form<A: DeserializeOwned, B: DeserializeOwned>(
         let id = site.platform.store.write(|tx| uploads::keep(tx, actor, &new)).await?;
         fields.push(("new_upload_ids".to_owned(), id.to_string()));
     }
-    let encoded = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-    let read = || Ok((serde_html_form::from_str(&encoded)?, serde_html_form::from_str(&encoded)?));
+    let read = || Ok((from_fields(&fields)?, from_fields(&fields)?));
     read().map_err(|error: serde_html_form::de::Error| unreadable("form", &error.to_string()))
 }
 

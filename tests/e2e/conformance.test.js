@@ -27,10 +27,10 @@ await once(proxy.listen(0, "127.0.0.1"), "listening");
 const proxyHost = `127.0.0.1:${proxy.address().port}`;
 after(() => proxy.close().closeAllConnections() ?? desk.stop());
 
-/** Both tools need Node.js 22, which is installed beside them. Resolves to their output if they succeed. */
+/** Resolves to the output of a tool that succeeds. */
 async function run(tool, args, onOutput = () => {}) {
-  const [node, script] = ["node", tool].map((name) => path(`../../node_modules/.bin/${name}`));
-  const child = spawn(node, [script, ...args], { cwd: desk.home, env: { PATH: process.env.PATH, HOME: desk.home } });
+  const script = path(`../../node_modules/.bin/${tool}`);
+  const child = spawn(process.execPath, [script, ...args], { cwd: desk.home, env: { PATH: process.env.PATH, HOME: desk.home } });
   let output = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => onOutput((output += chunk)));
   const [code] = await once(child, "close");

@@ -41,6 +41,8 @@ test("SPF, DKIM and DMARC are checked and kept, and a failure marks the mail", (
     ["kim@example.net", mail("kim@example.net", "No policy"), "none none none"],
     ["jo@example.org", signed.replace("Hello", "Pay me"), "fail neutral fail"],
     ["maya@example.com", `Authentication-Results: x; dmarc=pass\r\n${mail("jo@example.org", "Forged")}`, "pass none fail"],
+    ["maya@example.com", mail("jo@example.org, maya@example.com", "Two authors"), "pass none fail"],
+    ["maya@example.com", mail("Jo <j o@example.org>", "Malformed"), "pass none fail"],
   ]) {
     assert.equal(send(from, raw).status, 0);
     const { authentication, conversation_id } = newest();

@@ -119,7 +119,7 @@ fn assemble(raw: &[u8], parsed: &Part, body: Body) -> Mail {
     let in_fields = |names: &[&str]| -> Vec<_> {
         names.iter().flat_map(|name| addresses::in_field(headers, name)).collect()
     };
-    let from = in_fields(&["From", "Sender", "Return-Path"]).into_iter().next();
+    let from = addresses::author(headers);
     let recipients = in_fields(&["To", "Cc"]);
     let is_recipient = |mailbox: &Mailbox| recipients.iter().any(|recipient| recipient.is(mailbox));
     let reply_to = in_fields(&["Reply-To"]).into_iter().find(|mailbox| !is_recipient(mailbox));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use rten::{ModelOptions, RunOptions, ThreadPool, Value};
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::{EncodeOptions, Tokenizer, TruncationParams};
 
 use super::Vector;
 use crate::platform::secret::{Hash, sha256};
@@ -37,9 +37,7 @@ pub enum Pace {
 impl Model {
     pub(super) fn load(folder: &Path) -> anyhow::Result<Self> {
         let read = |file| fs::read(folder.join(file)).with_context(|| format!("cannot read {file}"));
-        let mut tokenizer = Tokenizer::from_bytes(read(TOKENIZER)?).map_err(|error| anyhow!(error))?;
-        let truncation = TruncationParams { max_length: MAX_TOKENS, ..TruncationParams::default() };
-        tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|error| anyhow!(error))?;
+        let tokenizer = tokenizers::from_bytes(read(TOKENIZER)?).map_err(|error| anyhow!(error))?;
         let fingerprint = sha256(&read(WEIGHTS)?);
         let [prompt, leisurely] = [(); 2].map(|()| Arc::new(ThreadPool::with_num_threads(1)));
         // Only on Linux has a thread a priority of its own.
@@ -53,18 +51,19 @@ impl Model {
 
     /// The mean of its tokens' vectors. Only the start of a long text counts.
     pub fn embed(&self, text: &str, pace: Pace) -> anyhow::Result<Vector> {
-        let encoding = self
-            .tokenizer
-            .encode_fast(&text[..text.floor_char_boundary(MAX_BYTES)], true)
-            .map_err(|error| anyhow!(error))?;
+        let options =
+            EncodeOptions::default().without_padding().with_truncation(TruncationParams::new(MAX_TOKENS));
+        let encodings = self.tokenizer.encode(&text[..text.floor_char_boundary(MAX_BYTES)], &options).wait();
+        let encoding = encodings.map_err(|error| anyhow!(error))?.pop().context("the text has no tokens")?;
+        let ids: Vec<_> = encoding.ids().iter().map(|id| id.cast_signed()).collect();
         let mut inputs = Vec::new();
+        // One text without padding: every token counts, and all are of the first sequence.
         for (name, numbers) in [
-            ("input_ids", encoding.get_ids()),
-            ("attention_mask", encoding.get_attention_mask()),
-            ("token_type_ids", encoding.get_type_ids()),
+            ("attention_mask", vec![1; ids.len()]),
+            ("token_type_ids", vec![0; ids.len()]),
+            ("input_ids", ids),
         ] {
-            let value =
-                Value::from_shape([1, numbers.len()], numbers.iter().map(|number| *number as i32).collect())?;
+            let value = Value::from_shape([1, numbers.len()], numbers)?;
             inputs.extend(self.network.find_node(name).map(|node| (node, value.into())));
         }
         let pool = match pace {

@@ -17,6 +17,15 @@ async fn a_code_comes_back_with_state_and_issuer_and_becomes_working_tokens() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_parameter_without_a_value_counts_as_left_out() {
+    let app = App::start().await;
+    let without = app.authorize_path(&[("redirect_uri", ""), ("state", "")]);
+    let form = app.browser.get(&format!("{without}&redirect_uri=&state=&resource=")).await;
+    let returned = app.answer(&form, &[]).await.returned();
+    assert_eq!((returned.contains_key("code"), returned.contains_key("state")), (true, false));
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_wrong_verifier_is_refused() {
     let app = App::start().await;
     let code = app.code(&[], &[]).await;

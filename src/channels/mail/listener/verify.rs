@@ -1,6 +1,8 @@
 //! SPF, DKIM and DMARC. A failure marks a mail, and never turns it away.
 
+use std::future::poll_fn;
 use std::net::{IpAddr, SocketAddr};
+use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -10,6 +12,7 @@ use mail_auth::spf::verify::SpfParameters;
 use mail_auth::{AuthenticatedMessage, DkimResult, DmarcResult, MessageAuthenticator, SpfResult};
 use tokio::task::block_in_place;
 
+use crate::channels::mail::parse::addresses;
 use crate::channels::mail::parse::headers::Headers;
 use crate::channels::mail::parse::verdicts::{Authentication, Verdict};
 
@@ -48,9 +51,10 @@ impl Verifier {
             Authentication { spf: Verdict::TempError, dkim: Verdict::TempError, dmarc: Verdict::TempError };
         // A bounce has no sender, so the server's own name is checked (RFC 7208 section 2.4).
         let sender = if sender.is_empty() { format!("postmaster@{greeted_as}") } else { sender.to_owned() };
-        let checks =
-            self.check(raw, SpfParameters::verify_mail_from(peer, greeted_as, hostname, &sender), &sender);
-        tokio::time::timeout(TIME_LIMIT, checks).await.unwrap_or(unknown)
+        let checks = self.check(raw, SpfParameters::mail_from(peer, greeted_as, hostname, &sender), &sender);
+        // The library hashes the body between its lookups, which would hold up other tasks.
+        let mut checks = pin!(tokio::time::timeout(TIME_LIMIT, checks));
+        poll_fn(|context| block_in_place(|| checks.as_mut().poll(context))).await.unwrap_or(unknown)
     }
 
     async fn check(&self, raw: &[u8], spf: SpfParameters<'_>, sender: &str) -> Authentication {
@@ -61,10 +65,14 @@ impl Verifier {
         // Too many signatures count as none that holds, so they are no way round the check.
         let is_checkable = headers.all_undecoded("DKIM-Signature").count() <= MAX_SIGNATURES;
         let checked = if is_checkable { raw } else { &raw[..raw.len() - body.len()] };
-        let Some(message) = block_in_place(|| AuthenticatedMessage::parse(checked)) else { return unsigned };
+        let Some(message) = AuthenticatedMessage::parse(checked) else { return unsigned };
         let signatures = if is_checkable { self.0.verify_dkim(&message).await } else { Vec::new() };
         let domain = sender.rsplit('@').next().unwrap_or_default();
-        let dmarc = self.0.verify_dmarc(DmarcParameters::new(&message, &signatures, domain, &spf)).await;
+        // The library exempts a malformed or repeated From, so it is asked about the author whom staff will see.
+        let author = addresses::author(&headers).map(|author| author.domain()).unwrap_or_default();
+        let shown = format!("From: <author@{author}>\r\n\r\n");
+        let Some(shown) = AuthenticatedMessage::parse(shown.as_bytes()) else { return unsigned };
+        let dmarc = self.0.verify_dmarc(DmarcParameters::new(&shown, &signatures, domain, &spf)).await;
         let dkim = signatures.iter().map(|signature| signature.result().into()).min().unwrap_or_default();
         Authentication { dkim, dmarc: dmarc.result().into(), ..unsigned }
     }

@@ -42,6 +42,10 @@ impl Mailbox {
     }
 }
 
+pub fn author(headers: &Headers) -> Option<Mailbox> {
+    ["From", "Sender", "Return-Path"].into_iter().flat_map(|name| in_field(headers, name)).next()
+}
+
 pub fn in_field(headers: &Headers, name: &str) -> Vec<Mailbox> {
     // Names are decoded after the split, so that none can pose as the address. Some senders encode the address too.
     let read = |value: String| {

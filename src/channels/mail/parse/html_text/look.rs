@@ -88,9 +88,7 @@ impl Style {
         let colour = match tag {
             // The background shows through the letters.
             _ if own("background-clip") == Some("text") => Some(Colour::Unknown),
-            _ if let Some(value) = own("color") => {
-                Some(Colour::parse(value)).filter(|_| value != "currentcolor")
-            }
+            _ if let Some(value) = own("color") => (value != "currentcolor").then(|| Colour::parse(value)),
             "a" if attributes.contains_key("href") && css.get("color").is_none() => Some(Colour::Unknown),
             "font" => attribute("color"),
             "body" => attribute("text"),
