@@ -2,25 +2,34 @@
 import { all, redraw } from "./dom.js";
 
 /** @typedef {{tag: string, title: string, body: string, url: string}} Alert */
-/** @typedef {{cursor: number, is_personal?: boolean, alerts: Alert[]}} News */
+/** @typedef {{cursor: number, presence: string, unread: number, alerts: Alert[]}} News */
 
 const PAUSE_MILLISECONDS = 250;
 const POINTER_REST_MILLISECONDS = 600;
 const REDRAW_TIMES_EVERY_MILLISECONDS = 60_000;
 const frame = document.getElementById("frame");
-let [cursor, isStale, isFetching, pointedAt] = [0, false, false, -Infinity];
+let [isStale, isFetching, pointedAt] = [false, false, -Infinity];
+/** @type {News | undefined} */
+let latest;
+
+function isBehind() {
+  const [navigation, list] = ["navigation", "list"].map((id) => document.getElementById(id)?.dataset);
+  if (!latest) return false;
+  const hasOtherVisits = (list?.presenceVersion ?? latest.presence) !== latest.presence;
+  return hasOtherVisits || latest.cursor > Number(navigation?.cursor) || latest.unread !== Number(navigation?.unread);
+}
 
 async function catchUp() {
   const navigation = document.getElementById("navigation");
-  if (isFetching || document.hidden || !(isStale || cursor > Number(navigation?.dataset.cursor))) return;
+  if (isFetching || document.hidden || !(isStale || isBehind())) return;
   isFetching = true;
   // Rows must not move under a pointer that is on its way to one.
   if (performance.now() - pointedAt > POINTER_REST_MILLISECONDS) {
-    const [page, awaited] = [frame?.dataset.live, cursor];
+    const [page, awaited] = [frame?.dataset.live, latest];
     const options = page ? { target: "body", swap: "innerMorph" } : { target: "#navigation", swap: "outerMorph" };
     isStale = false;
     await redraw(page || `/navigation?${new URLSearchParams({ at: navigation?.dataset.at ?? "" })}`, options);
-    if (cursor === awaited) cursor = 0;
+    if (latest === awaited) latest = undefined;
   }
   setTimeout(() => [(isFetching = false), catchUp()], PAUSE_MILLISECONDS);
 }
@@ -38,9 +47,8 @@ if (frame) {
   news.onmessage = ({ data }) => {
     // The browser has one session, so a tab of another workspace or person would now act as this one.
     if (data.opened) return data.opened === frame.dataset.member || location.replace("/inbox");
-    const { cursor: latest, is_personal, alerts } = /** @type {News} */ (JSON.parse(data));
-    [cursor, isStale] = [Math.max(cursor, latest), isStale || Boolean(is_personal)];
-    alerts.forEach(notify);
+    latest = /** @type {News} */ (JSON.parse(data));
+    latest.alerts.forEach(notify);
     catchUp();
   };
   if ("SharedWorker" in window) Reflect.set(window, "news", new SharedWorker(address, { name: frame.dataset.member }));

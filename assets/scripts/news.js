@@ -13,5 +13,5 @@ function listen() {
 }
 
 // A tab that has just loaded may have missed something on the way.
-tabs.onmessage = ({ data }) => data.opened && latest && tabs.postMessage(JSON.stringify({ cursor: JSON.parse(latest).cursor, alerts: [] }));
+tabs.onmessage = ({ data }) => data.opened && latest && tabs.postMessage(JSON.stringify({ ...JSON.parse(latest), alerts: [] }));
 listen();

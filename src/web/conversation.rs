@@ -108,11 +108,12 @@ impl Place {
     ) -> Result<Response, Failure> {
         let (Self { site, actor, id, listing }, store) = (self, &self.site.platform.store);
         let read = |tx: &Tx| {
+            let list = List::read(tx, &site.platform, actor, *listing, Some(*id))?;
             let thread = Thread::read(tx, &site.platform, actor, *id, focus.before)?;
             let composer = refused.map_or_else(|| Composer::stored(tx, actor, *id, focus.forward), Ok)?;
             Ok(ConversationPage {
                 frame: Frame::around(tx, actor, listing.selection)?,
-                list: List::read(tx, &site.platform, actor, *listing, Some(*id))?,
+                list,
                 composer: composer.prepared(tx, actor, &thread)?,
                 here: self.address_of(*id),
                 thread,

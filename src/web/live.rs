@@ -52,8 +52,8 @@ struct Watch {
     token: Secret,
     cursor: Cursor,
     newest_notification: i64,
-    /// What changes a page without being in the event log.
-    personal: Option<Value>,
+    /// Presence and the unread count, which change a page without being in the event log.
+    personal: Option<(u64, i64)>,
 }
 
 pub async fn stream(site: State, SignedIn { token, .. }: SignedIn) -> Page {
@@ -94,11 +94,11 @@ impl Watch {
         presence.drop_lapsed(tx.now);
         let sql = "SELECT EXISTS (SELECT 1 FROM events WHERE id > ? AND +workspace_id = ?)";
         let has_changed: bool = tx.value(sql, (self.cursor, workspace))?;
-        let personal =
-            json!([presence.version(workspace, &actor.caller()), notifications::unread_count(tx, &actor)?]);
-        let before = self.personal.replace(personal.clone());
+        let (presence, unread) =
+            (presence.version(workspace, &actor.caller()), notifications::unread_count(tx, &actor)?);
+        let before = self.personal.replace((presence, unread));
         self.cursor = Cursor::at_end(tx)?;
-        if !has_changed && before.as_ref() == Some(&personal) {
+        if !has_changed && before == self.personal {
             return Ok(None);
         }
         let fresh = notifications::list(tx, &actor, Which::InBrowser(self.newest_notification))?;
@@ -106,9 +106,9 @@ impl Watch {
         let alerts = fresh.iter().map(|it| {
             json!({"tag": it.id.to_string(), "title": it.headline(), "body": display::subject(&it.subject), "url": format!("/conversations/{}", it.conversation)})
         });
-        let is_personal = before.is_some_and(|before| before != personal);
+        // States and not changes, so that a page can tell whether it missed one while it loaded.
         Ok(Some(
-            json!({"cursor": self.cursor, "is_personal": is_personal, "alerts": alerts.collect::<Vec<_>>()}),
+            json!({"cursor": self.cursor, "presence": presence.to_string(), "unread": unread, "alerts": alerts.collect::<Vec<_>>()}),
         ))
     }
 }

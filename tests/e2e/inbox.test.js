@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { after, test } from "node:test";
 import { launch, openPage, signIn } from "./support/browser.js";
+import { CLIENTS } from "./support/clients.js";
 import { Desk } from "./support/desk.js";
 
 const desk = await new Desk().init().serve();
@@ -146,4 +147,15 @@ test("a formatted mail shows its inline image, runs nothing, and fetches nothing
   assert.deepEqual(fetched, []);
   await Promise.all([once(tracker, "request"), frame.getByRole("link", { name: "Show images" }).click()]);
   assert.deepEqual(fetched, ["/pixel"]);
+});
+
+test("someone who arrives while the page is loading is shown", async (t) => {
+  const conversation_id = desk.deliver("jo@example.com", "Slow page", "Hello");
+  const agent = await CLIENTS[2].connect(`${desk.url}/mcp`, { token: desk.run(["token", "create", "--label", "Latecomer", "--tier", "read"]) });
+  t.after(() => agent.close());
+  const page = await openPage(t, browser);
+  await page.goto(`${desk.url}/conversations/${conversation_id}`);
+  await page.route("**/live.js*", (route) => agent.call("get_conversation", { conversation_id }).then(() => route.continue()));
+  await signIn(page);
+  await page.locator("#thread .visits", { hasText: "Latecomer" }).waitFor();
 });

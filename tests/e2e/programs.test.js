@@ -76,10 +76,10 @@ test("the report runs as a task in the TypeScript SDK over 2025-11-25 and in the
   for await (const step of client.experimental.tasks.callToolStream({ name: "export_report_task", arguments: { report_type: "full" } })) steps.push(step);
   assert.deepEqual([steps[0].type, steps.at(-1).result.structuredContent.conversations.total], ["taskCreated", 1]);
 
-  const [node, inspector] = ["node", "mcp-inspector"].map((name) => path(`../../node_modules/.bin/${name}`));
+  const inspector = path("../../node_modules/.bin/mcp-inspector");
   const call = ["--method", "tools/call", "--tool-name", "export_report_task", "--tool-arg", "report_type=full"];
   const args = [inspector, "--cli", `${desk.url}/mcp`, "--protocol-era", "modern", ...call, "--header", `Authorization: ${authorization}`];
-  const { stdout } = await promisify(execFile)(node, args, { env: { PATH: process.env.PATH, HOME: desk.home } });
+  const { stdout } = await promisify(execFile)(process.execPath, args, { env: { PATH: process.env.PATH, HOME: desk.home } });
   assert.equal(JSON.parse(stdout).structuredContent.conversations.total, 1);
   assert.equal((await client.experimental.tasks.listTasks()).tasks.length, 2);
 });

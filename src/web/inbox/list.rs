@@ -26,6 +26,8 @@ pub struct List {
     pub paging: Paging,
     pub current: Option<ConversationId>,
     pub choices: Choices,
+    /// Taken before any visit is read, so that the page never seems newer than it is.
+    pub presence_version: u64,
 }
 
 pub struct Row {
@@ -53,6 +55,7 @@ impl List {
         current: Option<ConversationId>,
     ) -> Result<Self> {
         let (member, caller) = (actor.member()?, actor.caller());
+        let presence_version = platform.presence.version(actor.workspace.id, &caller);
         let (listed, paging) = list::page(tx, actor, &listing.selection, listing.page)?;
         let rows = listed.into_iter().map(|listed| {
             let conversation = &listed.conversation;
@@ -71,6 +74,7 @@ impl List {
             paging,
             current,
             choices: Choices::read(tx, actor)?,
+            presence_version,
         })
     }
 
