@@ -13,8 +13,8 @@ let [isStale, isFetching, pointedAt] = [false, false, -Infinity];
 let latest;
 
 function isBehind() {
-  const [navigation, list] = ["navigation", "list"].map((id) => document.getElementById(id)?.dataset);
   if (!latest) return false;
+  const [navigation, list] = ["navigation", "list"].map((id) => document.getElementById(id)?.dataset);
   const hasOtherVisits = (list?.presenceVersion ?? latest.presence) !== latest.presence;
   return hasOtherVisits || latest.cursor > Number(navigation?.cursor) || latest.unread !== Number(navigation?.unread);
 }

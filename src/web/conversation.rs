@@ -108,6 +108,7 @@ impl Place {
     ) -> Result<Response, Failure> {
         let (Self { site, actor, id, listing }, store) = (self, &self.site.platform.store);
         let read = |tx: &Tx| {
+            // First, because its presence version also stands for the thread's visits.
             let list = List::read(tx, &site.platform, actor, *listing, Some(*id))?;
             let thread = Thread::read(tx, &site.platform, actor, *id, focus.before)?;
             let composer = refused.map_or_else(|| Composer::stored(tx, actor, *id, focus.forward), Ok)?;

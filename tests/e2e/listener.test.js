@@ -34,10 +34,17 @@ function send(from, raw, to = "support@shop.example") {
 test("SPF, DKIM and DMARC are checked and kept, and a failure marks the mail", () => {
   const key = join(desk.home, "dkim.pem");
   writeFileSync(key, privateKey.export({ type: "pkcs1", format: "pem" }));
-  const signed = execFileSync("dkimsign", ["key", "example.org", key], { input: mail("jo@example.org", "Signed"), encoding: "utf8" });
+  const sign = (input) => execFileSync("dkimsign", ["key", "example.org", key], { input, encoding: "utf8" });
+  const signed = sign(mail("jo@example.org", "Signed"));
+  const signedTimes = (times) => {
+    const plain = mail("jo@example.org", `Signed ${times} times`);
+    return sign(plain).replace(plain, "").repeat(times) + plain;
+  };
   for (const [from, raw, expected] of [
     ["maya@example.com", mail("maya@example.com", "Allowed"), "pass none pass"],
     ["jo@example.org", signed, "fail pass pass"],
+    ["jo@example.org", signedTimes(10), "fail pass pass"],
+    ["jo@example.org", signedTimes(11), "fail none fail"],
     ["kim@example.net", mail("kim@example.net", "No policy"), "none none none"],
     ["jo@example.org", signed.replace("Hello", "Pay me"), "fail neutral fail"],
     ["maya@example.com", `Authentication-Results: x; dmarc=pass\r\n${mail("jo@example.org", "Forged")}`, "pass none fail"],

@@ -61,11 +61,10 @@ impl Verifier {
         let spf = self.0.verify_spf(spf).await;
         let unsigned =
             Authentication { spf: spf.result().into(), dkim: Verdict::PermError, dmarc: Verdict::Fail };
-        let Ok((headers, body)) = Headers::split(raw) else { return unsigned };
+        let Ok((headers, _)) = Headers::split(raw) else { return unsigned };
         // Too many signatures count as none that holds, so they are no way round the check.
         let is_checkable = headers.all_undecoded("DKIM-Signature").count() <= MAX_SIGNATURES;
-        let checked = if is_checkable { raw } else { &raw[..raw.len() - body.len()] };
-        let Some(message) = AuthenticatedMessage::parse(checked) else { return unsigned };
+        let Some(message) = AuthenticatedMessage::parse(raw) else { return unsigned };
         let signatures = if is_checkable { self.0.verify_dkim(&message).await } else { Vec::new() };
         let domain = sender.rsplit('@').next().unwrap_or_default();
         // The library exempts a malformed or repeated From, so it is asked about the author whom staff will see.
