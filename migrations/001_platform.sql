@@ -12,7 +12,8 @@ CREATE TABLE events (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   workspace_id INTEGER NOT NULL,
   member_id INTEGER,
-  credential_id INTEGER,
+  credential_id INTEGER, -- with no member, the one whose change set the workflow off
+  workflow TEXT, -- its name at the time
   kind TEXT NOT NULL,
   conversation_id INTEGER,
   before TEXT,

@@ -5,6 +5,8 @@ CREATE TABLE workspaces (
   organization TEXT,
   timezone TEXT NOT NULL,
   asks_for_ratings INTEGER NOT NULL DEFAULT FALSE,
+  business_hours TEXT,
+  response_targets TEXT,
   last_number INTEGER NOT NULL DEFAULT 0, -- of a conversation
   created_at INTEGER NOT NULL
 ) STRICT;
@@ -69,7 +71,8 @@ CREATE TABLE credentials (
   label TEXT NOT NULL,
   tier TEXT NOT NULL,
   scopes TEXT NOT NULL,
-  token_hash BLOB UNIQUE, -- NULL for a connected app
+  token_hash BLOB UNIQUE, -- NULL for a connected app, and for a routine's run
+  is_of_run INTEGER NOT NULL DEFAULT FALSE,
   profile TEXT,
   created_at INTEGER NOT NULL,
   expires_at INTEGER,
@@ -77,4 +80,4 @@ CREATE TABLE credentials (
   is_paused INTEGER NOT NULL DEFAULT FALSE,
   revoked_at INTEGER
 ) STRICT;
-CREATE INDEX credentials_by_member ON credentials (member_id);
+CREATE INDEX credentials_by_member ON credentials (member_id, is_of_run);

@@ -84,6 +84,10 @@ CREATE TABLE conversations (
   last_activity_at INTEGER NOT NULL,
   last_customer_message_at INTEGER,
   waiting_since INTEGER, -- the customer's first message since the team's last reply
+  replied_at INTEGER, -- the team's last reply, while the customer has not answered it
+  due_at INTEGER, -- the nearest response target, while it is open
+  due_target TEXT,
+  next_miss_at INTEGER, -- the nearest that is not yet recorded as missed
   asked_at INTEGER,
   first_response_millis INTEGER,
   day INTEGER NOT NULL,
@@ -111,6 +115,9 @@ CREATE INDEX conversations_by_priority ON conversations (workspace_id, priority,
 -- Whoever has waited longest comes first, then the others, newest first.
 CREATE INDEX conversations_by_wait ON conversations (workspace_id, coalesce(waiting_since, 9000000000000000 - created_at), assignee_id)
   WHERE status = 'open';
+CREATE INDEX conversations_by_reply ON conversations (workspace_id, replied_at) WHERE status IN ('open', 'pending') AND replied_at IS NOT NULL;
+CREATE INDEX conversations_by_due ON conversations (workspace_id, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX conversations_by_next_miss ON conversations (next_miss_at) WHERE next_miss_at IS NOT NULL;
 CREATE INDEX conversations_failed_to_send ON conversations (workspace_id, last_activity_at) WHERE has_failed_to_send;
 CREATE INDEX conversations_by_first_answer ON conversations (workspace_id, first_answer, created_at) WHERE first_answer IS NOT NULL;
 CREATE INDEX conversations_by_rating ON conversations (workspace_id, rated_at) WHERE rating IS NOT NULL;
@@ -142,6 +149,8 @@ CREATE TABLE messages (
   created_at INTEGER NOT NULL,
   day INTEGER NOT NULL,
   automatic TEXT,
+  workflow TEXT,
+  is_unanswerable INTEGER NOT NULL DEFAULT FALSE, -- by a machine, since it is old, from a list or perhaps forged
   original_id INTEGER REFERENCES files,
   has_html INTEGER NOT NULL DEFAULT FALSE,
   cautions TEXT,

@@ -4,7 +4,8 @@ CREATE TABLE drafts (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   workspace_id INTEGER NOT NULL,
   conversation_id INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
-  member_id INTEGER REFERENCES members, -- NULL for a first answer
+  member_id INTEGER REFERENCES members, -- NULL for a first answer or a workflow's
+  workflow TEXT,
   credential_id INTEGER REFERENCES credentials,
   status TEXT NOT NULL,
   contact_id INTEGER, -- whom it was written for,

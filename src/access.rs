@@ -15,7 +15,7 @@ pub mod workspaces;
 
 pub use self::actor::{Actor, attribution};
 
-use crate::platform::error::{Error, Result};
+use crate::platform::error::{Code, Error, Result};
 use crate::platform::text::one_line;
 
 pub const MAX_NAME_CHARS: usize = 80;
@@ -30,6 +30,26 @@ pub fn checked_name(field: &str, text: &str) -> Result<String> {
         ));
     }
     Ok(name)
+}
+
+/// The same for a `noun` whose name must differ from all `others` by more than case.
+pub fn unique_name<'a>(noun: &str, text: &str, mut others: impl Iterator<Item = &'a str>) -> Result<String> {
+    let name = checked_name("name", text)?;
+    match others.find(|other| other.to_lowercase() == name.to_lowercase()) {
+        Some(other) => Err(Error::new(
+            Code::Conflict,
+            format!("A {noun} named {other} already exists."),
+            "Choose another name.",
+        )),
+        None => Ok(name),
+    }
+}
+
+/// Refuses one more of something that a workspace has `count` of.
+pub fn require_room(plural: &str, count: usize, most: usize) -> Result<()> {
+    let full =
+        || Error::new(Code::Conflict, format!("A workspace can have {most} {plural}."), "Delete one first.");
+    (count < most).then_some(()).ok_or_else(full)
 }
 
 /// A time zone's name, as it is stored.

@@ -2,11 +2,12 @@
 
 use crate::channels::mail::{mailbox, receipts};
 use crate::desk::{
-    activity, ai, attachments, audit, bulk, channels, contact_form, contacts, conversations, deliveries,
-    drafts, first_answers, knowledge, manual, metrics, ratings, search, specialists, tags, team, tokens,
-    triage, webhooks, whoami, widgets, workspaces,
+    activity, ai, assists, attachments, audit, bulk, channels, contact_form, contacts, conversations,
+    deliveries, drafts, first_answers, knowledge, manual, metrics, ratings, responses, search, specialists,
+    tags, targets, team, tokens, triage, webhooks, whoami, widgets, workflows, workspaces,
 };
 use crate::operation::Operation;
+use crate::routines;
 use crate::transfer::erasure;
 
 pub fn operations() -> Vec<Operation> {
@@ -72,7 +73,6 @@ pub fn operations() -> Vec<Operation> {
         channels::list::list_integrations(),
         tags::create::create_tag(),
         workspaces::overview::list_workspaces(),
-        ai::get_ai_usage(),
         // Widgets
         widgets::list_widgets(),
         widgets::get_widget_settings(),
@@ -82,6 +82,37 @@ pub fn operations() -> Vec<Operation> {
         // Oversight
         triage::triage_inbox(),
         drafts::write::draft_reply(),
+        // Responses
+        responses::list::list_responses(),
+        responses::get_response(),
+        responses::groups::list_response_groups(),
+        responses::groups::get_response_group(),
+        responses::change::create_response(),
+        responses::change::update_response(),
+        responses::change::delete_response(),
+        responses::groups::create_response_group(),
+        responses::groups::update_response_group(),
+        responses::groups::delete_response_group(),
+        responses::send::send_saved_response(),
+        bulk::automation::bulk_send_saved_response(),
+        // Workflows
+        workflows::shown::list_workflows(),
+        workflows::shown::get_workflow(),
+        workflows::runs::get_workflow_run(),
+        workflows::rehearsal::rehearse_workflow(),
+        workflows::change::create_workflow(),
+        workflows::change::update_workflow(),
+        workflows::running::apply_workflow(),
+        bulk::automation::bulk_apply_workflow(),
+        // Routines
+        ai::get_ai_usage(),
+        routines::list_routines(),
+        routines::get_routine(),
+        routines::recipes::list_routine_recipes(),
+        routines::change::create_routine(),
+        routines::change::update_routine(),
+        routines::runs::run_routine(),
+        assists::run_assist(),
         // For people only
         conversations::reply::compose_reply(),
         conversations::note::compose_note(),
@@ -110,6 +141,11 @@ pub fn operations() -> Vec<Operation> {
         knowledge::sites::add_knowledge_site(),
         knowledge::sites::delete_knowledge_site(),
         ai::set_ai_budget(),
+        targets::settings::set_business_hours(),
+        targets::settings::set_response_targets(),
+        workflows::change::delete_workflow(),
+        routines::runs::stop_routine_run(),
+        routines::change::delete_routine(),
         widgets::change::create_widget(),
         widgets::change::update_widget(),
         widgets::change::renew_widget_secret(),

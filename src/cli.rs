@@ -118,9 +118,9 @@ impl Options {
         Ok(config)
     }
 
-    fn open(&self) -> anyhow::Result<Dispatcher> {
+    fn open(&self) -> anyhow::Result<Arc<Dispatcher>> {
         let platform = Platform::open(self.load_config()?, Clock::default())?;
-        Ok(Dispatcher::new(Arc::new(platform), catalogue::operations()))
+        Ok(Arc::new(Dispatcher::new(Arc::new(platform), catalogue::operations())))
     }
 
     async fn open_workspace(&self) -> anyhow::Result<OpenWorkspace> {
@@ -134,7 +134,7 @@ impl Options {
 }
 
 struct OpenWorkspace {
-    dispatcher: Dispatcher,
+    dispatcher: Arc<Dispatcher>,
     owner: Actor,
     system: Actor,
 }

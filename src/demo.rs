@@ -18,12 +18,13 @@ use crate::desk::conversations::selection::Selection;
 use crate::desk::deliveries::{self, DeliveryStatus};
 use crate::desk::personal::views;
 use crate::desk::workspaces::NewWorkspace;
-use crate::desk::{conversations, messages, tags};
+use crate::desk::{conversations, messages, tags, workflows};
 use crate::operation::Dispatcher;
 use crate::platform::error::Result;
 use crate::platform::id::MessageId;
 use crate::platform::secret::{Secret, random_hex};
 use crate::platform::store::Tx;
+use crate::server::automate;
 
 const WORKSPACE: &str = "Fernhill Outdoor";
 const OWNER_EMAIL: &str = "sam@fernhill.example";
@@ -61,7 +62,7 @@ pub async fn prepare(dispatcher: &Dispatcher) -> anyhow::Result<Keys> {
 
 async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Result<()> {
     let platform = &dispatcher.platform;
-    let Story { conversations: threads, knowledge, unanswered } =
+    let Story { conversations: threads, knowledge, unanswered, settings: more_settings } =
         toml::from_str(include_str!("demo/story.toml"))?;
     let mut minutes_ago = threads.iter().map(|thread| thread.minutes_ago).max().unwrap_or(0);
     platform.clock.advance(SignedDuration::from_mins(-minutes_ago));
@@ -79,7 +80,10 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
         ("set_contact_form", json!({"enabled": true})),
         ("set_ratings", json!({"enabled": true})),
     ];
-    for (operation, input) in settings {
+    let more = more_settings
+        .iter()
+        .flat_map(|(operation, inputs)| inputs.iter().map(|input| (&**operation, input.clone())));
+    for (operation, input) in settings.into_iter().chain(more.collect::<Vec<_>>()) {
         call(&sam, operation, input).await?;
     }
     let mut sources = json!({});
@@ -93,6 +97,7 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
     for (number, thread) in threads.iter().enumerate() {
         let (mut conversation, visitor) = (None, chat::Browser::new(platform, &system));
         for (position, step) in thread.steps.iter().enumerate() {
+            automate(&platform.store).await?;
             let then = thread.minutes_ago - step.after;
             platform.clock.advance(SignedDuration::from_mins(minutes_ago - then));
             minutes_ago = then;
@@ -112,6 +117,13 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
                 }
                 Action::Update(input) => ("update_conversation", input.clone()),
                 Action::Contact(input) => ("update_contact", input.clone()),
+                Action::Workflow(name) => {
+                    let all = platform.store.read(|tx| workflows::all(tx, &system)).await?;
+                    (
+                        "apply_workflow",
+                        json!({"workflow_id": all.iter().find(|it| it.name == *name).map(|it| it.id)}),
+                    )
+                }
                 Action::Note(content) => ("add_conversation_note", json!({"content": content})),
                 Action::Draft { content, source } => {
                     ("draft_reply", json!({"content": content, "source_ids": [sources[source]]}))
@@ -140,6 +152,7 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
             }
         }
     }
+    automate(&platform.store).await?;
     platform.clock.advance(SignedDuration::from_mins(minutes_ago));
     for question in unanswered {
         call(&agent, "a2a_knowledge_agent", json!({"question": question})).await?;

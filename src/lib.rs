@@ -15,6 +15,7 @@ pub mod web;
 pub mod catalogue;
 
 pub mod channels;
+pub mod routines;
 pub mod transfer;
 
 pub mod desk;

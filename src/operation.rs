@@ -4,6 +4,7 @@ mod confirmation;
 mod declaration;
 mod dispatcher;
 pub mod fit;
+mod following;
 mod idempotency;
 pub mod permission;
 mod rate_limit;
@@ -22,13 +23,16 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use self::dispatcher::{Call, Dispatcher, Json};
+use self::following::Following;
+pub use self::following::Run;
 pub use self::rate_limit::Bucket;
 pub use self::untrusted::Untrusted;
-pub use self::validation::{parse_input, too_large};
+pub use self::validation::{nullable, parse_input, too_large};
 use crate::access::Actor;
 use crate::access::permissions::{Role, Scope, Tier};
 use crate::platform::Platform;
 use crate::platform::error::Result;
+use crate::platform::text::capitalized;
 
 /// The largest input, as JSON, that any interface takes.
 pub const MAX_INPUT_BYTES: usize = 1024 * 1024;
@@ -89,6 +93,7 @@ pub struct Operation {
     not_replayed: &'static [&'static str],
     /// Completes the result once the change is committed.
     afterwards: Option<Afterwards>,
+    following: Option<Following>,
     handler: Handler,
     /// What a delete answers until it is confirmed.
     preview: Option<Handler>,
@@ -123,8 +128,7 @@ impl Operation {
 
     /// The name as a person would write it: "Set priority".
     pub fn title(&self) -> String {
-        let (first, rest) = self.name.split_at(1);
-        first.to_uppercase() + &rest.replace('_', " ")
+        capitalized(&self.name.replace('_', " "))
     }
 
     /// The input schema as `actor` sees it, and is held to.
@@ -145,6 +149,9 @@ impl Operation {
             }
             if self.class != Class::Read {
                 schema["properties"][idempotency::INPUT] = idempotency::input_schema();
+            }
+            if self.following.is_some() {
+                schema["properties"][following::INPUT] = following::input_schema();
             }
             if self.requires_key {
                 schema::require(&mut schema, idempotency::INPUT);

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::timeout::RequestBodyDeadlineLayer;
 
-pub use self::workers::{job_runner, work_lane};
+pub use self::workers::{automate, job_runner, work_lane};
 use crate::access::workspaces;
 use crate::channels::mail::listener::Listener as MailListener;
 use crate::operation::Dispatcher;
@@ -82,7 +82,7 @@ impl Server {
             listener::serve(self.listener, routes, &stop),
             stop.run_until_cancelled(OptionFuture::from(self.mail_listener.map(MailListener::serve))),
             stop.run_until_cancelled(portal.relay_news()),
-            workers::run(&self.dispatcher.platform, &stop)
+            workers::run(&self.dispatcher, &stop)
         );
         Ok(())
     }

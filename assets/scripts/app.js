@@ -1,4 +1,5 @@
 // Every page works without script. These modules make it quicker to use, and keep it up to date.
+import "./assists.js";
 import "./composer.js";
 import "./copy.js";
 import "./formatting.js";
@@ -11,3 +12,5 @@ import "./menus.js";
 import "./page.js";
 import "./presence.js";
 import "./preview.js";
+import "./responses.js";
+import "./workflows.js";

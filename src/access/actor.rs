@@ -18,12 +18,16 @@ pub struct Actor {
     pub workspace: Workspace,
     member: Option<Member>,
     pub credential: Option<Credential>,
+    /// The name of the workflow whose steps it is taking.
+    pub workflow: Option<String>,
+    /// A credential below the send tier whose change set that workflow off.
+    lowered_by: Option<CredentialId>,
 }
 
 impl Actor {
     /// The desk acting by itself: taking in mail, running a timer, or obeying its operator's command.
     pub fn system(workspace: Workspace) -> Self {
-        Self { workspace, member: None, credential: None }
+        Self { workspace, member: None, credential: None, workflow: None, lowered_by: None }
     }
 
     /// `None` once the member has been removed.
@@ -32,7 +36,8 @@ impl Actor {
     }
 
     pub fn of_member(tx: &Tx, member: Member) -> Result<Self> {
-        Ok(Self { workspace: workspaces::get(tx, member.workspace)?, member: Some(member), credential: None })
+        let desk = Self::system(workspaces::get(tx, member.workspace)?);
+        Ok(Self { member: Some(member), ..desk })
     }
 
     /// Who commands act as.
@@ -41,11 +46,15 @@ impl Actor {
             .into_iter()
             .find(|member| member.role == Role::Owner && member.is_invited);
         let owner = owner.ok_or_else(|| Error::not_found("Owner", "Add one with `helpdesk member add`."))?;
-        Ok(Self { workspace, member: Some(owner), credential: None })
+        Ok(Self { member: Some(owner), ..Self::system(workspace) })
     }
 
     pub fn through(self, credential: Credential) -> Self {
         Self { credential: Some(credential), ..self }
+    }
+
+    pub fn in_workflow(self, name: &str, lowered_by: Option<CredentialId>) -> Self {
+        Self { workflow: Some(name.to_owned()), lowered_by, ..self }
     }
 
     pub fn member(&self) -> Result<&Member> {
@@ -79,7 +88,7 @@ impl Actor {
     /// "Sam" for a person, "Sam via Triage agent" for a credential, and nothing for the desk.
     pub fn attribution(&self) -> Option<String> {
         let label = self.credential.as_ref().map(|credential| &*credential.label);
-        self.member.as_ref().map(|member| attribution(&member.name, label))
+        attribution(self.member.as_ref().map(|member| &*member.name), label, self.workflow.as_deref())
     }
 
     pub fn role(&self) -> Role {
@@ -87,7 +96,8 @@ impl Actor {
     }
 
     pub fn tier(&self) -> Tier {
-        self.credential.as_ref().map_or(Tier::Send, |credential| credential.tier)
+        let own = self.credential.as_ref().map_or(Tier::Send, |credential| credential.tier);
+        if self.lowered_by.is_some() { own.min(Tier::Draft) } else { own }
     }
 
     /// Whether the credential, if there is one, was granted `scope`. The role is a check of its own.
@@ -118,12 +128,24 @@ impl Actor {
     }
 }
 
-pub fn attribution(member: &str, credential: Option<&str>) -> String {
-    credential.map_or_else(|| member.to_owned(), |label| format!("{member} via {label}"))
+/// From the names of a member, a credential and a workflow.
+pub fn attribution(member: Option<&str>, credential: Option<&str>, workflow: Option<&str>) -> Option<String> {
+    let person =
+        member.map(|name| credential.map_or_else(|| name.to_owned(), |label| format!("{name} via {label}")));
+    match (person, workflow) {
+        (Some(person), Some(workflow)) => Some(format!("{person} with the workflow {workflow}")),
+        (None, Some(workflow)) => Some(format!("the workflow {workflow}")),
+        (person, None) => person,
+    }
 }
 
 impl From<&Actor> for Cause {
     fn from(actor: &Actor) -> Self {
-        Self { workspace: actor.workspace.id, member: actor.member_id(), credential: actor.credential_id() }
+        Self {
+            workspace: actor.workspace.id,
+            member: actor.member_id(),
+            credential: actor.credential_id().or(actor.lowered_by),
+            workflow: actor.workflow.clone(),
+        }
     }
 }

@@ -21,7 +21,7 @@ macro_rules! credentials_where {
     ($rest:literal) => {
         concat!(
             "SELECT c.id, c.member_id, m.name, c.label, c.tier, c.scopes, c.created_at, c.expires_at, c.last_used_at,
-               iif(c.token_hash IS NULL, 'app', 'token'), c.is_paused, c.revoked_at IS NOT NULL, c.profile
+               iif(c.is_of_run, 'run', c.token_hash IS NULL, 'app', 'token'), c.is_paused, c.revoked_at IS NOT NULL, c.profile
              FROM credentials c JOIN members m ON m.id = c.member_id WHERE ",
             $rest
         )
@@ -33,6 +33,8 @@ words! {
         Token = "token",
         /// Connected through OAuth.
         App = "app",
+        /// Of one run of a routine. Nobody holds it, and no list has it.
+        Run = "run",
     }
 }
 
@@ -107,6 +109,17 @@ pub fn create(tx: &Tx, actor: &Actor, grant: &Grant, holder: Holder) -> Result<C
     find(tx, actor, id)
 }
 
+/// The routine's record stands in the audit log for all its runs, so these leave no event.
+pub fn begin_run(tx: &Tx, grant: &Grant) -> Result<CredentialId> {
+    let sql = "INSERT INTO credentials (member_id, label, tier, scopes, created_at, expires_at, is_of_run) VALUES (?, ?, ?, ?, ?, ?, TRUE)";
+    tx.insert(sql, (grant.member.id, grant.label, grant.tier, grant.scopes, tx.now, grant.expires_at))
+        .map(CredentialId)
+}
+
+pub fn end_run(tx: &Tx, id: CredentialId) -> Result<()> {
+    tx.execute("UPDATE credentials SET revoked_at = ? WHERE id = ? AND is_of_run", (tx.now, id)).map(drop)
+}
+
 /// Who an agent token acts as, while it works.
 pub fn authenticate(tx: &Tx, token: &Secret) -> Result<Option<Actor>> {
     acting_through(tx, tx.first(credentials_where!("c.token_hash = ?"), [token.hash()], from_row)?)
@@ -157,9 +170,12 @@ fn not_found() -> Error {
 
 /// Members see their own, and owners see all of the workspace's.
 fn visible(tx: &Tx, actor: &Actor, only: Option<CredentialId>) -> Result<Vec<Credential>> {
-    let sql = credentials_where!(
-        "m.workspace_id = ? AND (? OR m.id = ?) AND c.id = coalesce(?, c.id) ORDER BY c.id DESC"
-    );
+    let sql = match only {
+        Some(_) => credentials_where!("m.workspace_id = ? AND (? OR m.id = ?) AND c.id = ?"),
+        None => credentials_where!(
+            "m.workspace_id = ? AND (? OR m.id = ?) AND ? IS NULL AND c.is_of_run = FALSE ORDER BY c.id DESC"
+        ),
+    };
     tx.all(sql, (actor.workspace.id, actor.role() == Role::Owner, actor.member_id(), only), from_row)
 }
 
@@ -187,7 +203,7 @@ pub fn revoke(tx: &Tx, actor: &Actor, id: CredentialId) -> Result<()> {
 }
 
 pub(super) fn revoke_all(tx: &Tx, actor: &Actor, member: MemberId) -> Result<()> {
-    let held = tx.all(credentials_where!("m.id = ?"), [member], from_row)?;
+    let held = tx.all(credentials_where!("m.id = ? AND c.revoked_at IS NULL"), [member], from_row)?;
     held.iter().try_for_each(|credential| revoke(tx, actor, credential.id))
 }
 

@@ -1,7 +1,9 @@
 use std::io::Read;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::Args;
+use futures_util::future::join_all;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -9,7 +11,7 @@ use super::{OpenWorkspace, Options, say};
 use crate::operation::{Json, MAX_INPUT_BYTES, parse_input};
 use crate::platform::error::{Failure, Result};
 use crate::platform::jobs::Lane;
-use crate::server::work_lane;
+use crate::server::{job_runner, work_lane};
 
 #[derive(Args)]
 pub struct Call {
@@ -35,7 +37,7 @@ impl Call {
         }
     }
 
-    /// There may be no server to send what the call queues, so the command does while it waits.
+    /// There may be no server to do what the call queues, so the command does while it waits.
     async fn call(&self, workspace: &OpenWorkspace, input: Value) -> Result<Json, Failure> {
         let (OpenWorkspace { dispatcher, owner, .. }, stop) = (workspace, CancellationToken::new());
         let call = async {
@@ -44,7 +46,10 @@ impl Call {
         };
         let sending = async {
             stop.run_until_cancelled(dispatcher.platform.job_awaited.notified()).await?;
-            work_lane(dispatcher.platform.clone(), Lane::Sending, stop.clone()).await;
+            let lane = dispatcher.find(&self.operation).and_then(|operation| operation.awaited_lane());
+            let runner = Arc::new(job_runner(dispatcher));
+            let lanes = lane.into_iter().chain([Lane::Sending]);
+            join_all(lanes.map(|lane| work_lane(runner.clone(), lane, stop.clone()))).await;
             Some(())
         };
         // In this order, so that it is listening before the call begins.

@@ -28,7 +28,7 @@ pub struct Init {
 impl Init {
     pub(super) async fn run(self, options: &Options) -> anyhow::Result<()> {
         let name = options.workspace.as_deref().context("name the new workspace with --workspace NAME")?;
-        let platform = options.open()?.platform;
+        let platform = options.open()?.platform.clone();
         let new = NewWorkspace {
             name,
             timezone: &self.timezone,

@@ -18,7 +18,7 @@ pub enum OAuth {
 impl OAuth {
     pub(super) async fn run(self, options: &Options) -> anyhow::Result<()> {
         let Self::RotateKey { now } = self;
-        let (platform, key) = (options.open()?.platform, SigningKey::generate().await?);
+        let (platform, key) = (options.open()?.platform.clone(), SigningKey::generate().await?);
         key.install(&platform, if now { SignedDuration::ZERO } else { access_tokens::LIFETIME }).await?;
         say(format!("Access tokens are now signed with the key {}.", key.id))
     }

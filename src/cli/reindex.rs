@@ -5,7 +5,7 @@ use crate::desk::search::indexing;
 
 /// If the server is running, it does the work and this waits.
 pub async fn run(options: &Options) -> anyhow::Result<()> {
-    let platform = options.open()?.platform;
+    let platform = options.open()?.platform.clone();
     platform.store.write(indexing::request_rebuild).await?;
     let count: i64 = platform
         .store

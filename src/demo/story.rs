@@ -1,5 +1,7 @@
 //! The shape of `story.toml`.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -11,6 +13,8 @@ pub struct Story {
     /// Inputs of `add_knowledge_text`.
     pub knowledge: Vec<Value>,
     pub unanswered: Vec<String>,
+    /// Each operation with its inputs. They are called before the history is made.
+    pub settings: BTreeMap<String, Vec<Value>>,
 }
 
 #[derive(Deserialize)]
@@ -60,6 +64,8 @@ pub enum Action {
     Update(Value),
     /// A change to the conversation's contact.
     Contact(Value),
+    /// By its name.
+    Workflow(String),
     Note(String),
     Reply(String),
     Draft {

@@ -26,8 +26,9 @@ const MAX_VALUE_CHARS: usize = 80;
 const SELECT: &str = "SELECT e.id, e.kind, e.conversation_id, coalesce(e.before, 'null'), coalesce(e.after, 'null'), e.created_at,
     e.credential_id, e.undo, coalesce(e.operation, ''), coalesce(e.request_id, ''), coalesce(s.snapshot, 'null')
     FROM events e LEFT JOIN event_snapshots s ON s.event_id = e.id";
-/// These only accompany another event.
-const IS_OWN_CHANGE: &str = "e.kind NOT IN ('conversation.merged_away', 'conversation.unlinked', 'message.delivery_changed', 'credential.revoked')";
+/// These only accompany another event, or change nothing.
+const IS_OWN_CHANGE: &str = "e.kind NOT IN ('conversation.merged_away', 'conversation.unlinked', 'message.delivery_changed', 'credential.revoked',
+  'assist.run', 'workflow.applied')";
 
 /// An event, with all that undoing it needs.
 pub struct Logged {
@@ -100,7 +101,7 @@ impl DraftRecord {
     pub fn of(tx: &Tx, actor: &Actor, credential: Option<CredentialId>) -> Result<Self> {
         let counts: Vec<(DraftStatus, i64)> = tx.all(
             "SELECT status, count(*) FROM drafts WHERE workspace_id = ?1 AND credential_id IS ?2 AND created_at > ?3
-               AND (?2 IS NOT NULL OR member_id IS NULL) GROUP BY status",
+               AND (?2 IS NOT NULL OR (member_id IS NULL AND workflow IS NULL)) GROUP BY status",
             (actor.workspace.id, credential, tx.now - days(DRAFT_DAYS)),
             |row| row.try_into(),
         )?;

@@ -11,7 +11,7 @@ use crate::platform::allowance::Allowance;
 use crate::platform::clock::days;
 use crate::platform::config::ai::EmbeddingModel;
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::language_model::{Completion, LanguageModel, Message};
+use crate::platform::language_model::{Completion, LanguageModel, Prompt};
 use crate::platform::store::Tx;
 
 const USUAL_MONTHLY_TOKENS: i64 = 5_000_000;
@@ -96,27 +96,37 @@ impl Usage {
     pub fn spent(&self) -> i64 {
         self.input_tokens + self.output_tokens
     }
+
+    fn require_room(&self, tokens: i64) -> Result<()> {
+        let message = "This month's budget for the language model is used up.";
+        let refusal = || {
+            Error::new(Code::BudgetExhausted, message, "An owner can raise it under Settings → Workspace.")
+        };
+        (self.spent() + tokens <= self.monthly_tokens).then_some(()).ok_or_else(refusal)
+    }
+}
+
+/// For a refusal at once, before work is queued that could only fail.
+pub fn require_ready(tx: &Tx, platform: &Platform, actor: &Actor) -> Result<()> {
+    model(platform)?;
+    Usage::read(tx, platform, actor)?.require_room(1)
+}
+
+fn model(platform: &Platform) -> Result<&LanguageModel> {
+    let next_step = "An owner can name one under [ai] in the configuration file, with base_url and model, and restart the desk.";
+    platform
+        .language_model
+        .as_ref()
+        .ok_or_else(|| Error::new(Code::Conflict, "No language model is configured.", next_step))
 }
 
 /// The most that it can cost is booked first, so that calls made at once cannot pass the budget together.
-pub async fn complete(
-    platform: &Platform,
-    actor: &Actor,
-    model: &LanguageModel,
-    messages: &[Message],
-    max_tokens: i64,
-) -> Result<Completion> {
-    let input = messages.iter().map(|message| estimate(&message.content)).sum::<i64>();
+/// The completion then has its tokens, as told or estimated.
+pub async fn complete(platform: &Platform, actor: &Actor, prompt: &Prompt) -> Result<Completion> {
+    let (model, input, max_tokens) = (model(platform)?, estimate(prompt.bytes()), prompt.max_tokens);
     let reserve = |tx: &Tx| {
         let usage = Usage::read(tx, platform, actor)?;
-        if usage.spent() + input + max_tokens > usage.monthly_tokens {
-            let message = "This month's budget for the language model is used up.";
-            return Err(Error::new(
-                Code::BudgetExhausted,
-                message,
-                "An owner can raise it under Settings → Workspace.",
-            ));
-        }
+        usage.require_room(input + max_tokens)?;
         if actor.member_id().is_none()
             && !strangers_share(usage.monthly_tokens).has_room(tx, actor.workspace.id, input + max_tokens)?
         {
@@ -130,13 +140,17 @@ pub async fn complete(
         book(tx, actor, month(tx, actor), [1, input, max_tokens]).map(|_| month(tx, actor))
     };
     let month = platform.store.write(reserve).await?;
-    let outcome = model.complete(&platform.configured, messages, max_tokens).await;
-    let correction = match &outcome {
-        Ok(done) => [
-            0,
-            done.input_tokens.unwrap_or(input) - input,
-            done.output_tokens.unwrap_or(estimate(&done.text)) - max_tokens,
-        ],
+    let mut outcome = model.complete(&platform.configured, prompt).await;
+    let correction = match &mut outcome {
+        Ok(done) => {
+            let written =
+                done.text.len() + done.tool_calls.iter().map(|call| call.arguments.len()).sum::<usize>();
+            [
+                0,
+                *done.input_tokens.get_or_insert(input) - input,
+                *done.output_tokens.get_or_insert(estimate(written)) - max_tokens,
+            ]
+        }
         // A provider charges for a call that we gave up on.
         Err(error) if error.code == Code::Timeout => [0, 0, 0],
         Err(_) => [-1, -input, -max_tokens],
@@ -150,8 +164,8 @@ fn strangers_share(monthly_tokens: i64) -> Allowance {
     Allowance { name: "customers' tokens", most: monthly_tokens / 20, period: days(1) }
 }
 
-fn estimate(text: &str) -> i64 {
-    text.len().div_ceil(BYTES_PER_TOKEN) as i64
+fn estimate(bytes: usize) -> i64 {
+    bytes.div_ceil(BYTES_PER_TOKEN) as i64
 }
 
 fn month(tx: &Tx, actor: &Actor) -> i32 {

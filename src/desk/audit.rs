@@ -62,7 +62,7 @@ pub fn list(tx: &Tx, actor: &Actor, filter: Filter) -> Result<Log> {
     };
     let sql = format!(
         "SELECT e.id, e.created_at, e.kind, m.name, k.label, coalesce(e.before, 'null'), coalesce(e.after, 'null'), e.conversation_id,
-           e.operation, e.request_id
+           e.operation, e.request_id, e.workflow
          FROM events e LEFT JOIN members m ON m.id = e.member_id LEFT JOIN credentials k ON k.id = e.credential_id
          WHERE e.workspace_id = ?1 AND e.id < ?2 AND (?3 IS NULL OR e.member_id = ?3) {scope} ORDER BY e.id DESC LIMIT ?4"
     );
@@ -85,7 +85,7 @@ pub fn list(tx: &Tx, actor: &Actor, filter: Filter) -> Result<Log> {
             _,
             _,
         ) = row.try_into()?;
-        let by = member.map(|member| attribution(&member, label.as_deref()));
+        let by = attribution(member.as_deref(), label.as_deref(), row.get_ref(10)?.as_str().ok());
         Ok(Entry {
             id,
             at,

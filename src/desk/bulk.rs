@@ -1,5 +1,6 @@
 //! Doing one thing to many conversations, with a result for each.
 
+pub mod automation;
 pub mod changes;
 pub mod export;
 pub mod messages;
@@ -13,8 +14,8 @@ use super::search::previews;
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
 use crate::operation::{Bucket, Class, Input, Operation, Output};
-use crate::platform::error::{Code, Result};
-use crate::platform::id::{ConversationId, MessageId};
+use crate::platform::error::{Result, if_found};
+use crate::platform::id::{ConversationId, MessageId, WorkflowRunId};
 use crate::platform::store::Tx;
 use crate::platform::words::words;
 
@@ -35,7 +36,6 @@ fn declare<I: Input, O: Output>(
 
 #[derive(Deserialize, JsonSchema)]
 struct Targets<const MAX: usize> {
-    /// Unknown ids are skipped.
     #[schemars(length(min = 1, max = MAX), inner(length(max = 40)))]
     conversation_ids: Vec<String>,
     /// Refuses any id outside that search.
@@ -74,6 +74,8 @@ struct Detail {
     is_unchanged: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     message_id: Option<MessageId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run_id: Option<WorkflowRunId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     delivered: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -128,8 +130,5 @@ fn distinct(mut ids: Vec<String>) -> Vec<String> {
 }
 
 fn look_up(tx: &Tx, actor: &Actor, id: &str) -> Result<Option<Conversation>> {
-    match ConversationId::parse(id).map(|id| conversations::find(tx, actor, id)).transpose() {
-        Err(error) if error.code == Code::NotFound => Ok(None),
-        found => found,
-    }
+    ConversationId::parse(id).map_or(Ok(None), |id| if_found(conversations::find(tx, actor, id)))
 }

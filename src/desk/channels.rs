@@ -45,6 +45,19 @@ pub struct Channel {
 }
 
 impl ChannelKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Email => "Email",
+            Self::WebWidget => "Chat",
+            Self::WebForm => "Form",
+            Self::Sms => "SMS",
+            Self::WhatsApp => "WhatsApp",
+            Self::Messenger => "Messenger",
+            Self::Instagram => "Instagram",
+            Self::Phone => "Phone",
+        }
+    }
+
     /// It has no address of its own, so its mail goes through one of the workspace's mailboxes.
     pub fn is_on_a_website(self) -> bool {
         matches!(self, Self::WebWidget | Self::WebForm)

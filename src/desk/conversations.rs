@@ -34,6 +34,7 @@ use self::status::Status;
 use super::channels::ChannelKind;
 use super::first_answers::Outcome;
 use super::first_answers::handover::Reason;
+use super::targets::Due;
 use super::visibility::Visible;
 use crate::access::Actor;
 use crate::operation::Untrusted;
@@ -44,8 +45,8 @@ use crate::platform::store::Tx;
 
 const COLUMNS: &str = "c.id, c.number, c.status, c.snoozed_until, c.priority, c.assignee_id, a.name, h.kind,
     c.contact_id, c.created_at, c.last_activity_at, c.last_customer_message_at, c.waiting_since, c.subject, c.preview,
-    c.channel_id, c.has_failed_to_send, c.visitor_id, c.first_answer, c.escalation, c.rating, c.unconfirmed_email";
-const COLUMN_COUNT: usize = 22;
+    c.channel_id, c.has_failed_to_send, c.visitor_id, c.first_answer, c.escalation, c.rating, c.unconfirmed_email, c.due_at, c.due_target";
+const COLUMN_COUNT: usize = 24;
 const TABLES: &str =
     "conversations c JOIN channels h ON h.id = c.channel_id LEFT JOIN members a ON a.id = c.assignee_id";
 
@@ -72,6 +73,9 @@ pub struct Conversation {
     /// The time of the customer's first unanswered message.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting_since: Option<Time>,
+    /// Its nearest response target, while it is open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due: Option<Due>,
     /// A reply did not reach the customer.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_failed_to_send: bool,
@@ -157,6 +161,7 @@ fn from_row(row: &Row) -> rusqlite::Result<Conversation> {
         last_activity_at: row.get(10)?,
         last_customer_message_at: row.get(11)?,
         waiting_since: row.get(12)?,
+        due: Option::zip(row.get(22)?, row.get(23)?).map(|(at, target)| Due { at, target }),
         channel_id: row.get(15)?,
         has_failed_to_send: row.get(16)?,
         visitor_id: row.get(17)?,

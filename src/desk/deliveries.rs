@@ -93,13 +93,13 @@ impl Delivery {
         Ok(Some(Self { status, reason: row.get(first + 1)?, text }))
     }
 
-    fn of(tx: &Tx, message: MessageId) -> Result<Option<Self>> {
+    pub fn of(tx: &Tx, message: MessageId) -> Result<Option<Self>> {
         let sql = "SELECT status, reason, detail FROM deliveries WHERE message_id = ?";
         Ok(tx.first(sql, [message], |row| Self::from_columns(row, 0))?.flatten())
     }
 
     /// What a caller is told if the message has not gone.
-    fn why_not(&self) -> Option<String> {
+    pub fn why_not(&self) -> Option<String> {
         let consequence = match self.status {
             DeliveryStatus::Sent => return None,
             DeliveryStatus::Queued => {

@@ -71,7 +71,7 @@ pub struct Draft {
     truncated: Option<&'static str>,
 }
 
-/// A first answer was made from a customer's question, and may repeat it.
+/// A first answer may repeat the customer's question, and a workflow's reply their name.
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 enum Body {
@@ -93,11 +93,13 @@ pub struct ApprovedDraft {
 }
 
 impl ApprovedDraft {
-    /// Reads an id, a status, whether it is a first answer and a credential's label from position `first`.
+    /// Reads an id, a status, whether no member wrote it, a credential's label and a workflow's name from position `first`.
     pub fn from_columns(row: &Row, first: usize) -> rusqlite::Result<Option<Self>> {
         let Some(id) = row.get(first)? else { return Ok(None) };
         let otherwise = if row.get(first + 2)? { FIRST_ANSWERS } else { "A member" };
-        let written_by = row.get::<_, Option<String>>(first + 3)?.unwrap_or_else(|| otherwise.to_owned());
+        let workflow = attribution(None, None, row.get_ref(first + 4)?.as_str().ok());
+        let written_by =
+            row.get::<_, Option<String>>(first + 3)?.or(workflow).unwrap_or_else(|| otherwise.to_owned());
         Ok(Some(Self {
             id,
             written_by,
@@ -154,7 +156,7 @@ pub fn waiting_in(tx: &Tx, conversation: ConversationId) -> Result<Option<(Draft
 fn select(tx: &Tx, actor: &Actor, visible: Visible, limit: i64) -> Result<Vec<Draft>> {
     let sql = format!(
         "SELECT d.id, c.id, d.status, d.status = 'pending' AND {IS_STALE}, d.created_at, a.name, p.name, d.reason, d.message_id, d.content,
-           d.source_ids, k.label, k.tier
+           d.source_ids, k.label, k.tier, d.workflow
          FROM drafts d CROSS JOIN conversations c ON c.id = d.conversation_id LEFT JOIN members a ON a.id = d.member_id
            LEFT JOIN members p ON p.id = d.decider_id LEFT JOIN credentials k ON k.id = d.credential_id
          WHERE {} ORDER BY d.status <> 'pending', d.id DESC LIMIT ?",
@@ -185,12 +187,13 @@ fn from_row(row: &Row) -> rusqlite::Result<(Draft, Vec<SourceId>)> {
     ) = row.try_into()?;
     let written_by_agent_token = AgentToken::from_columns(row, 11)?;
     let author: Option<String> = author;
-    let (written_by, body) = match author {
-        Some(name) => (
-            attribution(&name, written_by_agent_token.as_ref().map(|it| &*it.label)),
-            Body::Team(Content { content }),
-        ),
-        None => (FIRST_ANSWERS.to_owned(), Body::Automatic(Content { content }.into())),
+    let label = written_by_agent_token.as_ref().map(|it| &*it.label);
+    let written_by = attribution(author.as_deref(), label, row.get_ref(13)?.as_str().ok())
+        .unwrap_or_else(|| FIRST_ANSWERS.to_owned());
+    let body = if author.is_some() {
+        Body::Team(Content { content })
+    } else {
+        Body::Automatic(Content { content }.into())
     };
     let draft = Draft {
         id,

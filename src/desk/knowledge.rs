@@ -65,7 +65,7 @@ words! {
 }
 
 /// Enough to cite a source.
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Citation {
     pub id: SourceId,
     pub name: String,

@@ -33,6 +33,9 @@ macro_rules! pages {
 pub const PAGES: &[Page] = pages![
     "agents",
     "oversight",
+    "responses",
+    "workflows",
+    "routines",
     "connecting",
     "oauth",
     "inbox",

@@ -3,7 +3,7 @@
 pub mod shown;
 pub mod signature;
 
-use rusqlite::Row;
+use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,8 @@ pub const MAX_CONTENT_CHARS: usize = 50_000;
 const SELECT: &str = "
     SELECT m.id, m.kind, m.created_at, m.member_id, a.name, k.label, k.tier, m.conversation_id, m.has_html,
       m.automatic, m.original_id, m.from_email, m.from_name, m.content, m.quoted_text, m.cautions, m.recipients,
-      d.status, d.reason, d.detail, m.hidden_text, f.id, f.status, f.member_id IS NULL, (SELECT label FROM credentials WHERE id = f.credential_id)
+      d.status, d.reason, d.detail, m.hidden_text, f.id, f.status, f.member_id IS NULL, (SELECT label FROM credentials WHERE id = f.credential_id),
+    f.workflow, m.workflow
     FROM messages m LEFT JOIN members a ON a.id = m.member_id LEFT JOIN credentials k ON k.id = m.credential_id
       LEFT JOIN deliveries d ON d.message_id = m.id LEFT JOIN drafts f ON f.message_id = m.id";
 
@@ -54,6 +55,8 @@ words! {
         AutoReply = "auto_reply",
         /// Our own answer from the knowledge base.
         FirstAnswer = "first_answer",
+        /// A step of a workflow that ran by itself.
+        Workflow = "workflow",
     }
 }
 
@@ -100,6 +103,7 @@ pub struct Message {
     pub created_at: Time,
     pub author: Option<Author>,
     pub agent_token: Option<AgentToken>,
+    pub workflow: Option<String>,
     pub draft: Option<ApprovedDraft>,
     pub delivery: Option<Delivery>,
     pub automatic: Option<Automatic>,
@@ -148,10 +152,10 @@ impl Message {
         Position(self.created_at, self.id)
     }
 
-    /// `None` unless a member wrote it.
+    /// `None` unless a member or a workflow wrote it.
     pub fn attribution(&self) -> Option<String> {
         let credential = self.agent_token.as_ref().map(|token| &*token.label);
-        self.author.as_ref().map(|author| attribution(&author.name, credential))
+        attribution(self.author.as_ref().map(|author| &*author.name), credential, self.workflow.as_deref())
     }
 }
 
@@ -165,6 +169,8 @@ pub struct Origin<'a> {
     pub hidden_text: Option<&'a str>,
     pub original: Option<FileId>,
     pub has_html: bool,
+    /// No machine may answer it.
+    pub is_unanswerable: bool,
     pub cautions: &'a [Caution],
     pub recipients: Option<&'a Recipients>,
 }
@@ -182,9 +188,9 @@ pub fn insert(
     let (credential, day) = (actor.credential_id(), said.at.day(&actor.workspace.zone()));
     let id = tx.insert(
         "INSERT INTO messages (conversation_id, kind, created_at, day, automatic, content, member_id, credential_id,
-           from_email, from_name, quoted_text, original_id, has_html, cautions, recipients, hidden_text)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (conversation, said.kind, said.at, day, said.automatic, said.content, member, credential, from_email, from_name, quoted_text, original, has_html, cautions, origin.recipients.map(AsJson), origin.hidden_text),
+           from_email, from_name, quoted_text, original_id, has_html, cautions, recipients, hidden_text, workflow, is_unanswerable)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        params![conversation, said.kind, said.at, day, said.automatic, said.content, member, credential, from_email, from_name, quoted_text, original, has_html, cautions, origin.recipients.map(AsJson), origin.hidden_text, actor.workflow, origin.is_unanswerable],
     )?;
     Ok(MessageId(id))
 }
@@ -244,6 +250,7 @@ fn from_row(row: &Row) -> rusqlite::Result<Message> {
         delivery: Delivery::from_columns(row, 17)?,
         hidden_text: row.get(20)?,
         draft: ApprovedDraft::from_columns(row, 21)?,
+        workflow: row.get(26)?,
         attachments: Vec::new(),
     })
 }
@@ -252,4 +259,11 @@ fn from_row(row: &Row) -> rusqlite::Result<Message> {
 pub fn latest_customer_words(tx: &Tx, conversation: ConversationId) -> Result<String> {
     let sql = "SELECT content FROM messages WHERE conversation_id = ? AND kind = 'incoming' AND automatic IS NULL ORDER BY created_at DESC, id DESC";
     Ok(tx.first(sql, [conversation], |row| row.get(0))?.unwrap_or_default())
+}
+
+/// Whether a machine may write to the customer. Not if only machines have written, or if their latest may be forged or came from a list.
+pub fn may_be_answered(tx: &Tx, conversation: ConversationId) -> Result<bool> {
+    let sql = "SELECT automatic IS NULL AND NOT is_unanswerable FROM messages WHERE conversation_id = ? AND kind = 'incoming'
+               ORDER BY automatic IS NULL DESC, created_at DESC, id DESC";
+    Ok(tx.first(sql, [conversation], |row| row.get(0))?.unwrap_or(true))
 }

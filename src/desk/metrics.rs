@@ -9,15 +9,18 @@ pub mod review;
 pub mod tallies;
 pub mod trends;
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::outcomes::{Csat, FirstAnswers};
+use self::outcomes::{Csat, FirstAnswers, Record};
 use self::period::{Period, PeriodInput};
 use self::tallies::{ContactCounts, ConversationCounts, MessageCounts, Tallies};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
 use crate::desk::knowledge::list;
+use crate::desk::targets::Target;
 use crate::operation::{Class, Input, Operation, Output};
 use crate::platform::error::Result;
 use crate::platform::store::Tx;
@@ -32,8 +35,8 @@ fn declare<I: Input, O: Output>(
 
 pub fn get_metrics() -> Operation {
     declare("get_metrics", "/metrics", get).describe(
-        "Gives a period's headline figures: the conversations begun in it by their present status, contacts, messages, \
-         ratings, what came of automatic answers and the average first response. A figure is null where there is no data.",
+        "Gives a period's headline figures: its conversations by present status, contacts, messages, ratings, automatic \
+         answers, response targets and the average first response. Null means no data.",
     )
 }
 
@@ -55,6 +58,8 @@ struct Service {
     /// The ratings given in the period.
     csat: Option<Csat>,
     first_answers: FirstAnswers,
+    /// Of the conversations begun in the period. Empty if no response targets are set.
+    targets: BTreeMap<Target, Record>,
     /// From 0 to 100, by speed, reopenings and rating.
     quality_score: Option<f64>,
     /// The mean wait from a customer's first message to the team's first reply.
@@ -80,6 +85,7 @@ fn service(tallies: &Tallies, conversations: &ConversationCounts) -> Result<Serv
         knowledge: list::counts(tallies.tx, tallies.actor)?,
         csat: tallies.ratings()?.csat(),
         first_answers: tallies.first_answers()?,
+        targets: tallies.targets()?,
         quality_score: tallies.quality()?,
         first_response_seconds,
     })

@@ -15,6 +15,7 @@ use crate::platform::error::Result;
 use crate::platform::id::{ConversationId, MemberId};
 use crate::platform::jobs::Job;
 use crate::platform::store::{AsJson, Tx};
+use crate::platform::text::capitalized;
 use crate::platform::words::words;
 
 const LIFETIME: SignedDuration = days(30);
@@ -75,7 +76,7 @@ impl Choices {
 
 impl Notification {
     pub fn headline(&self) -> String {
-        let (who, number) = (self.caused_by.as_deref().unwrap_or("The desk"), self.number);
+        let (who, number) = (capitalized(self.caused_by.as_deref().unwrap_or("The desk")), self.number);
         match self.kind {
             Kind::Assigned => format!("{who} assigned #{number} to you"),
             Kind::Mentioned => format!("{who} mentioned you in #{number}"),

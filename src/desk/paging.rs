@@ -1,6 +1,7 @@
 //! Numbered pages. A list asks for one row more than it shows, which is far cheaper than counting.
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,14 @@ pub struct Paging {
 impl PageNumber {
     pub fn get(self) -> u32 {
         self.0.clamp(1, MAX_PAGE)
+    }
+
+    /// This page of a list that is at hand.
+    pub fn of<T>(self, all: Vec<T>) -> (Vec<T>, Paging) {
+        let Ok(page) = self.read(|limit, offset| {
+            Ok::<_, Infallible>(all.into_iter().skip(offset as usize).take(limit as usize).collect())
+        });
+        page
     }
 
     /// Reads this page with `fetch`, which is given a SQL `LIMIT` and `OFFSET`.

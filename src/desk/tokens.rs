@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::access::credentials::{self, Credential, CredentialKind, Grant, Holder, TOKEN_PREFIX};
 use crate::access::permissions::{Role, Scope, Scopes, Tier};
 use crate::access::{Actor, members};
+use crate::desk::authors;
+use crate::operation::permission::require_role;
 use crate::operation::{Class, Nothing, Operation};
 use crate::platform::clock::{Time, days};
 use crate::platform::error::{Code, Error, Result};
@@ -40,7 +42,7 @@ pub fn create_agent_token() -> Operation {
 pub fn revoke_credential() -> Operation {
     Operation::new("revoke_credential", Class::Sensitive, revoke)
         .for_people(Role::Viewer)
-        .describe("Ends one of your credentials, or anyone's if you are an owner. Its next call is refused.")
+        .describe("Ends one of your credentials, or anyone's if you are an owner. Its next call is refused, and what it set up is paused.")
 }
 
 pub fn pause_credential() -> Operation {
@@ -140,7 +142,7 @@ fn create(tx: &Tx, actor: &Actor, input: CreateToken) -> Result<CreatedToken> {
     Ok(CreatedToken { credential: credential.into(), token })
 }
 
-fn named_scopes(names: &[String], role: Role) -> Result<Scopes> {
+pub fn named_scopes(names: &[String], role: Role) -> Result<Scopes> {
     let mut scopes = Vec::new();
     for name in names.iter().flat_map(|list| list.split(',')).map(str::trim) {
         match name.parse() {
@@ -157,12 +159,25 @@ fn named_scopes(names: &[String], role: Role) -> Result<Scopes> {
     Ok(scopes.into_iter().collect())
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
-struct OneCredential {
+#[derive(Deserialize, JsonSchema)]
+struct Revoke {
     credential_id: CredentialId,
+    /// Makes what it set up your own, instead of pausing it. For owners.
+    keep_running: Option<bool>,
 }
 
-fn revoke(tx: &Tx, actor: &Actor, input: OneCredential) -> Result<OneCredential> {
-    credentials::revoke(tx, actor, credentials::find(tx, actor, input.credential_id)?.id)?;
-    Ok(input)
+#[derive(Serialize, JsonSchema)]
+struct Revoked {
+    credential_id: CredentialId,
+    paused: Vec<String>,
+}
+
+fn revoke(tx: &Tx, actor: &Actor, input: Revoke) -> Result<Revoked> {
+    let credential_id = credentials::find(tx, actor, input.credential_id)?.id;
+    if input.keep_running == Some(true) {
+        require_role(actor, Role::Owner)?;
+        authors::bequeath(tx, credential_id, actor.member()?.id)?;
+    }
+    credentials::revoke(tx, actor, credential_id)?;
+    Ok(Revoked { credential_id, paused: authors::works_of(tx, credential_id)? })
 }

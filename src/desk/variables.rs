@@ -1,44 +1,101 @@
-//! Filling a contact's details into a text: `{{first_name}}`, or `{{first_name|there}}` with something to fall back on.
+//! Filling details into a text: `{{first_name}}`, or `{{first_name|there}}` with something to fall back on.
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
-use super::contacts::Contact;
+use super::contacts::{self, Contact};
+use super::conversations::Conversation;
+use crate::access::Actor;
 use crate::platform::error::{Error, Result};
+use crate::platform::store::Tx;
 use crate::platform::text::{filled, one_line};
 
-pub const NAMES: [&str; 3] = ["first_name", "name", "email"];
+pub const NAMES: [&str; 6] = ["first_name", "name", "email", "number", "agent", "workspace"];
 
-/// A variable with no value and no fallback refuses the whole text, so that nobody is greeted with a gap.
-pub fn fill(text: &str, contact: Option<&Contact>) -> Result<String> {
-    static VARIABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\{\{([^{}|]*)(?:\|([^{}]*))?\}\}").expect("the pattern is valid"));
-    let name = contact.and_then(|contact| contact.text.name.as_deref());
-    let (mut result, mut end) = (String::new(), 0);
-    for found in VARIABLE.captures_iter(text) {
-        let (whole, variable) = (found.get_match(), one_line(&found[1], 40).to_lowercase());
-        let value = match &*variable {
-            // "Doe, Jo" has the first name last.
-            "first_name" => name.and_then(|name| name.rsplit(',').next()?.split_whitespace().next()),
-            "name" => name,
-            "email" => contact.and_then(|contact| contact.text.email.as_deref()),
-            _ => {
-                return Err(Error::invalid(
-                    "content",
-                    format!("There is no variable `{variable}`. There are: {}.", NAMES.join(", ")),
-                ));
-            }
-        };
-        let value = filled(value)
-            .map(as_plain_text)
-            .or(found.get(2).map(|fallback| fallback.as_str().trim().to_owned()));
-        let missing =
-            || Error::invalid("content", format!("This contact has no {variable}, and it has no fallback."));
-        result.extend([&text[end..whole.start()], &value.ok_or_else(missing)?]);
-        end = whole.end();
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{([^{}|]*)(?:\|([^{}]*))?\}\}").expect("the pattern is valid"));
+
+/// In the order of `NAMES`.
+pub struct Variables([Option<String>; NAMES.len()]);
+
+impl Variables {
+    pub fn of(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<Self> {
+        let contact = conversation.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?;
+        // A name in a mail to an address that anyone may have typed would carry their words there.
+        let is_typed = conversation.text.unconfirmed_email.is_some() && conversation.visitor_id.is_none();
+        Ok(Self::new(actor, contact.as_ref().filter(|_| !is_typed), Some(conversation)))
     }
-    Ok(result + &text[end..])
+
+    pub fn new(actor: &Actor, contact: Option<&Contact>, conversation: Option<&Conversation>) -> Self {
+        let (name, email) =
+            contact.map(|it| (it.text.name.as_deref(), it.text.email.as_deref())).unwrap_or_default();
+        let assignee = conversation.and_then(|it| it.assignee_name.as_deref());
+        let agent = actor.member().ok().map(|member| &*member.name).or(assignee);
+        let number = conversation.map(|it| it.number.to_string());
+        let values = [
+            name.and_then(first_name),
+            name,
+            email,
+            number.as_deref(),
+            agent.and_then(first_name),
+            Some(&actor.workspace.name),
+        ];
+        Self(values.map(|value| filled(value).map(as_plain_text)))
+    }
+
+    /// A variable with no value and no fallback refuses the whole text, so that nobody is greeted with a gap.
+    pub fn fill(&self, text: &str) -> Result<String> {
+        check(text)?;
+        match VARIABLE.captures_iter(text).find(|found| self.value(found).is_none()) {
+            Some(gap) => {
+                let message = format!("There is no {} here, and it has no fallback.", name_of(&gap));
+                Err(Error::invalid("content", message)
+                    .with_next_step("Give it one, as in {{first_name|there}}."))
+            }
+            None => Ok(self.fill_what_is_known(text)),
+        }
+    }
+
+    /// For a person, who can then fill in the rest.
+    pub fn fill_what_is_known(&self, text: &str) -> String {
+        VARIABLE
+            .replace_all(text, |found: &Captures| self.value(found).unwrap_or(&found[0]).to_owned())
+            .into_owned()
+    }
+
+    fn value<'a>(&'a self, found: &Captures<'a>) -> Option<&'a str> {
+        let place = NAMES.iter().position(|name| *name == name_of(found))?;
+        self.0[place].as_deref().or(found.get(2).map(|fallback| fallback.as_str().trim()))
+    }
+}
+
+/// Refuses a text that names a variable which does not exist.
+pub fn check(text: &str) -> Result<()> {
+    let unknown =
+        VARIABLE.captures_iter(text).map(|found| name_of(&found)).find(|name| !NAMES.contains(&&**name));
+    unknown.map_or(Ok(()), |name| {
+        Err(Error::invalid(
+            "content",
+            format!("There is no variable `{name}`. There are: {}.", NAMES.join(", ")),
+        ))
+    })
+}
+
+pub fn first_unfilled(text: &str) -> Option<&str> {
+    VARIABLE
+        .captures_iter(text)
+        .find(|found| NAMES.contains(&&*name_of(found)))
+        .map(|found| found.get_match().as_str())
+}
+
+fn name_of(found: &Captures) -> String {
+    one_line(&found[1], 40).to_lowercase()
+}
+
+/// "Doe, Jo" has the first name last.
+fn first_name(name: &str) -> Option<&str> {
+    name.rsplit(',').next()?.split_whitespace().next()
 }
 
 /// A customer chooses their own name, which must not become a link in our Markdown.

@@ -13,10 +13,10 @@ use serde_json::json;
 use url::Url;
 
 use self::fan_out::Topic;
-use crate::access::Actor;
+use crate::access::{Actor, require_room};
 use crate::operation::{Call, Class, Nothing, Operation};
 use crate::platform::clock::Time;
-use crate::platform::error::{Code, Error, Result};
+use crate::platform::error::{Error, Result};
 use crate::platform::events::Cursor;
 use crate::platform::id::WebhookId;
 use crate::platform::secret::Secret;
@@ -87,13 +87,7 @@ fn create(call: &Call, mut input: CreateWebhook) -> Result<Created> {
         Error::invalid("url", "`url` is a private address.")
             .with_next_step("Use a public one, or add its range to network.allow_private.")
     })?;
-    if list(tx, actor)?.len() >= MAX_PER_WORKSPACE {
-        return Err(Error::new(
-            Code::Conflict,
-            format!("A workspace can have {MAX_PER_WORKSPACE} webhooks."),
-            "Delete one first.",
-        ));
-    }
+    require_room("webhooks", list(tx, actor)?.len(), MAX_PER_WORKSPACE)?;
     input.events.sort();
     input.events.dedup();
     let key = Secret::generate("").hash();
@@ -115,7 +109,7 @@ pub fn list(tx: &Tx, actor: &Actor) -> Result<Vec<Webhook>> {
     )
 }
 
-fn find(tx: &Tx, actor: &Actor, id: WebhookId) -> Result<Webhook> {
+pub fn find(tx: &Tx, actor: &Actor, id: WebhookId) -> Result<Webhook> {
     list(tx, actor)?
         .into_iter()
         .find(|webhook| webhook.id == id)

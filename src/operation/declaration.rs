@@ -61,6 +61,7 @@ impl Operation {
             requires_key: false,
             not_replayed: &[],
             afterwards: None,
+            following: None,
             handler,
             preview: None,
             derive_input_schema: schema::of_input::<I>,

@@ -8,7 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::rate_limit::RateLimiter;
-use super::{Class, Operation, Transactional, Work, confirmation, idempotency, permission, validation};
+use super::{
+    Class, Operation, Transactional, Work, confirmation, following, idempotency, permission, validation,
+};
 use crate::access::Actor;
 use crate::platform::Platform;
 use crate::platform::error::{Code, Error, Failure, Result};
@@ -98,6 +100,7 @@ impl Dispatcher {
             return Err(validation::refusal(idempotency::INPUT, "must not be empty"));
         }
         let confirm_token = take_text(&mut input, confirmation::INPUT).map(Secret::from);
+        let patience = following::take_patience(&mut input);
         let preview = operation.preview.as_ref().filter(|_| confirm_token.is_none());
         let work = (preview.unwrap_or(&operation.handler).prepare)(&input)?;
 
@@ -136,7 +139,11 @@ impl Dispatcher {
             }
             Ok(result)
         };
-        self.complete(operation.name, store.write(change).await?).await
+        let mut result = store.write(change).await?;
+        if let Some(following) = &operation.following {
+            result = following.follow(&self.platform, actor, result, patience).await?;
+        }
+        if patience.is_zero() { Ok(result) } else { self.complete(operation.name, result).await }
     }
 
     /// Brings a change's result up to date with the work that it queued.

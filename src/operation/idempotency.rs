@@ -13,7 +13,7 @@ pub const INPUT: &str = "idempotency_key";
 const LIFETIME: SignedDuration = days(7);
 
 pub fn input_schema() -> Value {
-    json!({"type": "string", "maxLength": 255, "description": "Makes a retry safe."})
+    json!({"type": "string", "maxLength": 255})
 }
 
 pub fn replay(tx: &Tx, intent: &Intent, key: &str) -> Result<Option<Json>> {

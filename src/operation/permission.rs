@@ -18,19 +18,10 @@ impl Operation {
                 Err(Error::new(Code::Forbidden, message, "Ask a member to do it in the web inbox."))
             }
             Audience::People(role) => require_role(actor, role),
-            Audience::Tool { tier, .. } if actor.tier() < tier => {
-                let message =
-                    format!("{name} needs the {tier} tier, and this credential has {}.", actor.tier());
-                let instead = match actor.tier() == Tier::Draft && name.contains("reply") {
-                    true => "Use draft_reply, and a person will approve it. ",
-                    false => "",
-                };
-                let next_step =
-                    format!("{instead}An owner can create a token with the {tier} tier under Settings.");
-                Err(Error::new(Code::InsufficientTier, message, next_step)
-                    .with_details(json!({"required_tier": tier})))
+            Audience::Tool { scope, tier } => {
+                require_tier(actor, tier, name)?;
+                scope.map_or(Ok(()), |scope| require_scope(actor, scope))
             }
-            Audience::Tool { scope, .. } => scope.map_or(Ok(()), |scope| require_scope(actor, scope)),
         }
     }
 }
@@ -53,6 +44,20 @@ pub fn require_in_profile(actor: &Actor, name: &str) -> Result<()> {
     Err(Error::new(Code::Forbidden, message, "Use one from tools/list."))
 }
 
+/// `what` is the tool, workflow or routine that needs it.
+pub fn require_tier(actor: &Actor, tier: Tier, what: &str) -> Result<()> {
+    if actor.tier() >= tier {
+        return Ok(());
+    }
+    let message = format!("{what} needs the {tier} tier, and this credential has {}.", actor.tier());
+    let instead = match actor.tier() == Tier::Draft && (what.contains("reply") || what.contains("send_")) {
+        true => "Use draft_reply, and a person will approve it. ",
+        false => "",
+    };
+    let next_step = format!("{instead}An owner can create a token with the {tier} tier under Settings.");
+    Err(Error::new(Code::InsufficientTier, message, next_step).with_details(json!({"required_tier": tier})))
+}
+
 pub fn require_scope(actor: &Actor, scope: Scope) -> Result<()> {
     if actor.was_granted(scope) {
         return require_role(actor, scope.lowest_role());
@@ -63,7 +68,7 @@ pub fn require_scope(actor: &Actor, scope: Scope) -> Result<()> {
         .with_details(json!({"required_scope": scope})))
 }
 
-fn require_role(actor: &Actor, role: Role) -> Result<()> {
+pub fn require_role(actor: &Actor, role: Role) -> Result<()> {
     if actor.role() >= role {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 //! Clients often send a number or a list as a string. What has only one possible meaning is accepted.
 
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::MAX_INPUT_BYTES;
@@ -20,6 +21,13 @@ pub fn parse_input(bytes: &[u8]) -> Result<Value> {
             serde_json::from_slice(json).map_err(|error| refusal("", &format!("is not valid JSON: {error}")))
         }
     }
+}
+
+/// For an input in which null differs from leaving it out.
+pub fn nullable<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Option<T>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
 }
 
 pub fn too_large() -> Error {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, ZonedDateTime};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
@@ -152,4 +152,11 @@ impl FromSql for Day {
 
 pub const fn days(count: i64) -> SignedDuration {
     SignedDuration::from_hours(24 * count)
+}
+
+/// A length of time in whole minutes, as people write it: "90m", "1h 30m", "2 days". A day is 24 hours.
+pub fn parse_length(text: &str) -> Option<SignedDuration> {
+    let span: Span = text.trim().to_lowercase().parse().ok()?;
+    let length = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    (length.is_positive() && length == SignedDuration::from_mins(length.as_mins())).then_some(length)
 }

@@ -105,6 +105,11 @@ impl Error {
     }
 }
 
+/// Takes "not found" for an answer.
+pub fn if_found<T>(found: Result<T>) -> Result<Option<T>> {
+    found.map(Some).or_else(|error| if error.code == Code::NotFound { Ok(None) } else { Err(error) })
+}
+
 /// An error on its way to the caller, with the id under which its hidden cause was logged.
 #[derive(Debug)]
 pub struct Failure {

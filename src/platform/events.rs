@@ -41,6 +41,16 @@ words! {
         KnowledgeAdded = "knowledge.added",
         KnowledgeUpdated = "knowledge.updated",
         KnowledgeDeleted = "knowledge.deleted",
+        ResponseSaved = "response.saved",
+        ResponseDeleted = "response.deleted",
+        ResponseGroupSaved = "response_group.saved",
+        ResponseGroupDeleted = "response_group.deleted",
+        WorkflowSaved = "workflow.saved",
+        WorkflowDeleted = "workflow.deleted",
+        WorkflowApplied = "workflow.applied",
+        RoutineSaved = "routine.saved",
+        RoutineDeleted = "routine.deleted",
+        AssistRun = "assist.run",
         ChannelConnected = "channel.connected",
         ChannelUpdated = "channel.updated",
         ChannelDisconnected = "channel.disconnected",
@@ -54,6 +64,7 @@ words! {
         Tagged = "conversation.tagged",
         Untagged = "conversation.untagged",
         Escalated = "conversation.escalated",
+        Overdue = "conversation.overdue",
         AnswerConfirmed = "conversation.answer_confirmed",
         EmailGiven = "conversation.email_given",
         Rated = "conversation.rated",
@@ -98,6 +109,8 @@ words! {
 const SNAPSHOT_DAYS: i64 = 90;
 /// Stands as the operation of events that tell of the past. Nothing may be sent because of them.
 pub const HISTORY: &str = "history";
+/// Stands as the operation of a snooze's end, which is the doing of whoever snoozed.
+pub const WAKING: &str = "waking";
 
 pub struct Event {
     kind: EventKind,
@@ -112,6 +125,7 @@ pub struct Cause {
     pub workspace: WorkspaceId,
     pub member: Option<MemberId>,
     pub credential: Option<CredentialId>,
+    pub workflow: Option<String>,
 }
 
 impl Event {
@@ -137,12 +151,12 @@ impl Event {
     }
 
     pub fn record(self, tx: &Tx, cause: impl Into<Cause>) -> Result<()> {
-        let Cause { workspace, member, credential } = cause.into();
+        let Cause { workspace, member, credential, workflow } = cause.into();
         let [before, after] = [self.before, self.after].map(|value| value.map(|json| json.to_string()));
         let id = tx.insert(
-            "INSERT INTO events (workspace_id, member_id, credential_id, kind, conversation_id, before, after, created_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (workspace, member, credential, self.kind, self.conversation, before, after, tx.now),
+            "INSERT INTO events (workspace_id, member_id, credential_id, workflow, kind, conversation_id, before, after, created_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (workspace, member, credential, workflow, self.kind, self.conversation, before, after, tx.now),
         )?;
         if let Some((contact, snapshot)) = self.snapshot {
             tx.execute(

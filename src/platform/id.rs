@@ -92,6 +92,13 @@ public_ids! {
     PassageId = "chunk_",
     GapId = "gap_",
     DraftId = "draft_",
+    ResponseId = "resp_",
+    ResponseGroupId = "group_",
+    WorkflowId = "flow_",
+    WorkflowRunId = "run_",
+    AssistRunId = "assist_",
+    RoutineId = "routine_",
+    RoutineRunId = "round_",
 }
 
 /// Contacts and widgets are known by a plain integer.

@@ -30,6 +30,8 @@ words! {
     pub enum Lane {
         Sending = "sending",
         Answers = "answers",
+        Assists = "assists",
+        Routines = "routines",
         Reading = "reading",
         Embedding = "embedding",
         Notices = "notices",
@@ -45,7 +47,8 @@ impl Lane {
         match self {
             // With a notice, that is the three connections that Microsoft 365 allows a mailbox.
             Self::Sending => 2,
-            Self::Answers => 4,
+            Self::Answers | Self::Assists => 4,
+            Self::Routines => 3,
             Self::Reading => 2,
             Self::Webhooks => 16,
             Self::Embedding | Self::Notices | Self::Timers | Self::Upkeep => 1,
@@ -53,11 +56,12 @@ impl Lane {
     }
 }
 
-pub trait Job: Serialize + DeserializeOwned + Send + 'static {
+/// `Context` is what it is given to run with.
+pub trait Job<Context = Platform>: Serialize + DeserializeOwned + Send + 'static {
     const KIND: &str;
     const LANE: Lane;
 
-    fn run(self, platform: &Platform) -> impl Future<Output = anyhow::Result<()>> + Send;
+    fn run(self, context: &Context) -> impl Future<Output = anyhow::Result<()>> + Send;
 
     /// Scheduling a job again, with the same fields, moves it instead of adding a second.
     fn schedule(&self, tx: &Tx, at: Time) -> Result<()> {
@@ -86,11 +90,11 @@ pub trait Job: Serialize + DeserializeOwned + Send + 'static {
 }
 
 type Running = Pin<Box<dyn Future<Output = anyhow::Result<()>> + Send>>;
-type Start = fn(Arc<Platform>, String) -> Running;
+type Start = Box<dyn Fn(String) -> Running + Send + Sync>;
 
 /// The kinds of job that this process can run.
-#[derive(Default)]
 pub struct Runner {
+    pub platform: Arc<Platform>,
     kinds: Vec<(&'static str, Start)>,
 }
 
@@ -102,48 +106,58 @@ pub struct Leased {
 }
 
 impl Runner {
-    pub fn with<J: Job>(mut self) -> Self {
-        let start: Start = |platform, payload| {
-            Box::pin(async move { serde_json::from_str::<J>(&payload)?.run(&platform).await })
-        };
+    pub fn new(platform: Arc<Platform>) -> Self {
+        Self { platform, kinds: Vec::new() }
+    }
+
+    pub fn with<J: Job>(self) -> Self {
+        let platform = self.platform.clone();
+        self.with_context::<J, _>(platform)
+    }
+
+    pub fn with_context<J: Job<C>, C: Send + Sync + 'static>(mut self, context: Arc<C>) -> Self {
+        let start: Start = Box::new(move |payload| {
+            let context = context.clone();
+            Box::pin(async move { serde_json::from_str::<J>(&payload)?.run(&context).await })
+        });
         self.kinds.push((J::KIND, start));
         self
     }
 
     /// Runs the lane's next due job, and returns whether there was one.
-    pub async fn run_next(&self, platform: &Arc<Platform>, lane: Lane) -> Result<bool> {
-        let Some(job) = Self::lease_next(platform, lane).await? else { return Ok(false) };
-        self.run(platform, job).await;
+    pub async fn run_next(&self, lane: Lane) -> Result<bool> {
+        let Some(job) = self.lease_next(lane).await? else { return Ok(false) };
+        self.run(job).await;
         Ok(true)
     }
 
-    pub async fn lease_next(platform: &Platform, lane: Lane) -> Result<Option<Leased>> {
+    pub async fn lease_next(&self, lane: Lane) -> Result<Option<Leased>> {
         // Looking first keeps an idle worker away from the write lock.
-        if platform.store.read(|tx| next_due(tx, lane)).await?.is_none() {
+        if self.platform.store.read(|tx| next_due(tx, lane)).await?.is_none() {
             return Ok(None);
         }
-        platform.store.write(|tx| lease(tx, lane)).await
+        self.platform.store.write(|tx| lease(tx, lane)).await
     }
 
-    pub async fn run(&self, platform: &Arc<Platform>, job: Leased) {
-        let outcome = self.attempt(platform, &job).await;
-        if let Err(error) = platform.store.write(|tx| settle(tx, &job, outcome)).await {
+    pub async fn run(&self, job: Leased) {
+        let outcome = self.attempt(&job).await;
+        if let Err(error) = self.platform.store.write(|tx| settle(tx, &job, outcome)).await {
             tracing::error!(job = job.kind, "cannot record how it ended, so it will run again: {error:?}");
         }
     }
 
-    async fn attempt(&self, platform: &Arc<Platform>, job: &Leased) -> anyhow::Result<()> {
+    async fn attempt(&self, job: &Leased) -> anyhow::Result<()> {
         let (_, start) =
             self.kinds.iter().find(|(kind, _)| *kind == job.kind).context("unknown kind of job")?;
         // A task of its own turns a panic into a failed attempt.
-        let mut task = tokio::spawn(timeout(TIME_LIMIT, start(platform.clone(), job.payload.clone())));
+        let mut task = tokio::spawn(timeout(TIME_LIMIT, start(job.payload.clone())));
         loop {
             if let Ok(ended) = timeout(LEASE.unsigned_abs() / 3, &mut task).await {
                 return ended?.map_err(|_| anyhow!("it took too long"))?;
             }
             let renew =
                 |tx: &Tx| tx.execute("UPDATE jobs SET run_at = ? WHERE id = ?", (tx.now + LEASE, job.id));
-            if let Err(error) = platform.store.write(renew).await {
+            if let Err(error) = self.platform.store.write(renew).await {
                 tracing::warn!(job = job.kind, "cannot renew its lease: {error:?}");
             }
         }

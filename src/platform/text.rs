@@ -12,6 +12,11 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
     line
 }
 
+pub fn capitalized(text: &str) -> String {
+    let mut chars = text.chars();
+    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
+}
+
 /// Drops the characters that reverse text, by which a name or a file's extension can be disguised.
 pub fn without_direction_marks(text: &str) -> String {
     text.replace(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), "")

@@ -24,6 +24,9 @@ const EXPIRING_TABLES: &[&str] = &[
     "allowances",
     "event_snapshots",
     "webhook_deliveries",
+    "workflow_runs",
+    "assist_runs",
+    "routine_runs",
 ];
 const INTERVAL: SignedDuration = SignedDuration::from_hours(1);
 

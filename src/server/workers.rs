@@ -1,4 +1,4 @@
-//! The background work: jobs in their lanes, fetching mail, and the two readers of the event log.
+//! The background work: jobs in their lanes, fetching mail, and the readers of the event log.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::upkeep::Sweep;
 use crate::channels::mail::fetching::Fetchers;
 use crate::channels::mail::receipts::retry::Retry;
+use crate::desk::assists::Perform;
 use crate::desk::chat::unread::MailUnread;
 use crate::desk::conversations::scheduled::OneScheduled;
 use crate::desk::conversations::snooze::Wake;
@@ -21,11 +22,18 @@ use crate::desk::metrics::retally::Retally;
 use crate::desk::notices::Notice;
 use crate::desk::search::indexing;
 use crate::desk::shredding::Shred;
+use crate::desk::targets::overdue;
+use crate::desk::targets::settings::Recalculate;
 use crate::desk::webhooks::{fan_out, send};
+use crate::desk::workflows::firing;
+use crate::desk::workflows::running::Resume;
+use crate::operation::Dispatcher;
 use crate::platform::Platform;
 use crate::platform::error::Result;
 use crate::platform::jobs::{Job, Lane, Runner};
-use crate::platform::store::Tx;
+use crate::platform::store::{Store, Tx};
+use crate::routines;
+use crate::routines::conducting::Conduct;
 
 /// Commands write from another process, so an idle worker has to look.
 const IDLE_PAUSE: Duration = Duration::from_millis(250);
@@ -33,8 +41,8 @@ const IDLE_PAUSE: Duration = Duration::from_millis(250);
 const INDEXING_PAUSE: Duration = Duration::from_secs(1);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
 
-pub fn job_runner() -> Runner {
-    Runner::default()
+pub fn job_runner(dispatcher: &Arc<Dispatcher>) -> Runner {
+    Runner::new(dispatcher.platform.clone())
         .with::<Wake>()
         .with::<Sweep>()
         .with::<send::Attempt>()
@@ -51,6 +59,10 @@ pub fn job_runner() -> Runner {
         .with::<Crawl>()
         .with::<Embed>()
         .with::<ObtainModel>()
+        .with::<Recalculate>()
+        .with::<Resume>()
+        .with::<Perform>()
+        .with_context::<Conduct, _>(dispatcher.clone())
 }
 
 pub fn schedule_first_jobs(tx: &Tx) -> Result<()> {
@@ -58,26 +70,28 @@ pub fn schedule_first_jobs(tx: &Tx) -> Result<()> {
     ObtainModel.schedule(tx, tx.now)
 }
 
-pub async fn run(platform: &Arc<Platform>, stop: &CancellationToken) {
+pub async fn run(dispatcher: &Arc<Dispatcher>, stop: &CancellationToken) {
+    let (platform, runner) = (&dispatcher.platform, Arc::new(job_runner(dispatcher)));
     let mut workers: JoinSet<_> =
-        Lane::ALL.iter().map(|lane| work_lane(platform.clone(), *lane, stop.clone())).collect();
+        Lane::ALL.iter().map(|lane| work_lane(runner.clone(), *lane, stop.clone())).collect();
     workers.spawn(queue_webhooks(platform.clone(), stop.clone()));
+    workers.spawn(keep_automating(platform.clone(), stop.clone()));
     workers.spawn(keep_index(platform.clone(), stop.clone()));
     workers.spawn(fetch_mail(platform.clone(), stop.clone()));
     workers.join_all().await;
 }
 
 /// Until `stop`, and then until the jobs under way have ended.
-pub async fn work_lane(platform: Arc<Platform>, lane: Lane, stop: CancellationToken) {
-    let (runner, mut running) = (Arc::new(job_runner()), JoinSet::new());
+pub async fn work_lane(runner: Arc<Runner>, lane: Lane, stop: CancellationToken) {
+    let mut running = JoinSet::new();
     while !stop.is_cancelled() {
         while running.try_join_next().is_some()
             || (running.len() >= lane.width() && running.join_next().await.is_some())
         {}
-        let awaited = platform.job_awaited.notified();
-        let leased = Runner::lease_next(&platform, lane).await.map(|job| {
-            let (runner, platform) = (runner.clone(), platform.clone());
-            job.map(|job| running.spawn(async move { runner.run(&platform, job).await })).is_some()
+        let awaited = runner.platform.job_awaited.notified();
+        let leased = runner.lease_next(lane).await.map(|job| {
+            let runner = runner.clone();
+            job.map(|job| running.spawn(async move { runner.run(job).await })).is_some()
         });
         tokio::select! {
             () = pause(&stop, lane.as_str(), leased.map_err(Into::into), IDLE_PAUSE) => {}
@@ -90,6 +104,17 @@ pub async fn work_lane(platform: Arc<Platform>, lane: Lane, stop: CancellationTo
 async fn queue_webhooks(platform: Arc<Platform>, stop: CancellationToken) {
     while !stop.is_cancelled() {
         pause(&stop, "webhooks", fan_out::step(&platform.store).await.map_err(Into::into), IDLE_PAUSE).await;
+    }
+}
+
+/// Sets off whatever events and the passing of time call for, and returns whether more may be due at once.
+pub async fn automate(store: &Store) -> Result<bool> {
+    Ok(overdue::step(store).await? | firing::step(store).await? | routines::firing::step(store).await?)
+}
+
+async fn keep_automating(platform: Arc<Platform>, stop: CancellationToken) {
+    while !stop.is_cancelled() {
+        pause(&stop, "automation", automate(&platform.store).await.map_err(Into::into), IDLE_PAUSE).await;
     }
 }
 

@@ -142,7 +142,7 @@ fn files_of(
     Ok(files)
 }
 
-/// Webhook bodies go. A stored result is emptied, and keeps its key so that a retry still does nothing.
+/// Webhook bodies, assists and routines' transcripts go. A stored result is emptied, and keeps its key so that a retry still does nothing.
 fn forget_copies(tx: &Tx, actor: &Actor, person: &Person) -> Result<()> {
     let elsewhere = person.messages_elsewhere.iter().map(|(conversation, _)| conversation);
     let names = person
@@ -163,6 +163,20 @@ fn forget_copies(tx: &Tx, actor: &Actor, person: &Person) -> Result<()> {
         mentions("body")
     );
     tx.execute(&sql, (&names, &contacts, actor.workspace.id))?;
+    // A model repeats what it has read in words of its own, so all of a run goes that touched on them.
+    let sql = "SELECT DISTINCT run_id FROM routine_turns, json_each(?1) WHERE run_id IN (SELECT u.id FROM routine_runs u JOIN routines r ON r.id = u.routine_id
+               WHERE workspace_id = ?2) AND instr(lower(input || text), lower(value))";
+    let words: Vec<_> = names.0.iter().chain(&person.profile.details.name).collect();
+    for run in tx.all(sql, (AsJson(words), actor.workspace.id), |row| row.get::<_, i64>(0))? {
+        tx.execute("DELETE FROM routine_turns WHERE run_id = ?", [run])?;
+        tx.execute("UPDATE routine_runs SET summary = NULL WHERE id = ?", [run])?;
+    }
+    tx.execute(
+        "DELETE FROM assist_runs WHERE conversation_id IN (SELECT value FROM json_each(?))",
+        [AsJson(
+            person.messages_elsewhere.iter().map(|(conversation, _)| conversation.0).collect::<Vec<_>>(),
+        )],
+    )?;
     let sql =
         format!("UPDATE idempotency_keys SET result = '{{\"success\":true}}' WHERE {}", mentions("result"));
     tx.execute(&sql, (&names, &contacts)).map(drop)

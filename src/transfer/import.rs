@@ -11,9 +11,11 @@ use crate::access::{Actor, members};
 use crate::desk::contacts::identities::{self, IdentityKind};
 use crate::desk::contacts::profile::{Details, Profile};
 use crate::desk::conversations::start::{self, NewConversation};
+use crate::desk::conversations::status::Status;
 use crate::desk::conversations::summary::{Said, Summary};
 use crate::desk::conversations::tag::MAX_TAGS;
 use crate::desk::messages::{self, MessageKind, Origin};
+use crate::desk::targets::overdue;
 use crate::desk::{channels, tags};
 use crate::platform::Platform;
 use crate::platform::clock::days;
@@ -165,6 +167,9 @@ fn store(
         summary.add(&said);
     }
     summary.save(tx, id)?;
+    if record.status == Status::Open {
+        overdue::refresh_quietly(tx, id)?;
+    }
     if record.tags.len() > MAX_TAGS {
         return Err(Error::invalid("tags", format!("A conversation can have at most {MAX_TAGS} tags.")));
     }

@@ -1,7 +1,7 @@
 //! Forms whose fields are an operation's inputs, so that a page needs no code for each.
 //!
 //! The field `operation` names it. Afterwards the browser goes to `next` or back to the page, unless the form has
-//! `stay` or was refused: then the page is drawn at once, with the result or the reason.
+//! `stay`, needs confirming or was refused: then the page is drawn at once, with the result or the reason.
 
 use std::sync::Arc;
 
@@ -51,7 +51,7 @@ impl FromRequest<Arc<Site>> for Acting {
             .await
             .map_err(IntoResponse::into_response)?;
         let form = match fields.submit(site, &actor).await {
-            Ok(_) if fields.get("stay").is_none() => {
+            Ok(result) if fields.get("stay").is_none() && result.get("confirm_token").is_none() => {
                 return Err(Redirect::to(local_path(fields.get("next").or(Some(&here)))).into_response());
             }
             Ok(result) => Posted { fields, result, error: None },

@@ -9,7 +9,7 @@ use super::acting::{Acting, Posted};
 use super::frame::Frame;
 use super::page::{Page, Query, render_refusing};
 use super::{State, display};
-use crate::access::credentials::{self, Credential};
+use crate::access::credentials::{self, Credential, CredentialKind};
 use crate::desk::activity::{self, Change, DRAFT_DAYS, DraftRecord, PAGE_SIZE};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
@@ -53,13 +53,20 @@ pub async fn show(site: State, Query(focus): Query<Focus>, Acting { actor, form,
             );
             Ok(Agent { credential, last_change_at, drafts })
         };
-        let mut agents =
-            credentials::all_ever(tx, &actor)?.into_iter().map(agent).collect::<Result<Vec<_>>>()?;
-        agents.retain(|agent| !agent.credential.is_revoked || agent.last_change_at.is_some());
-        agents.sort_by_key(|agent| std::cmp::Reverse(agent.last_change_at));
         let asked_for =
             focus.credential.map(|id| credentials::find_even_if_revoked(tx, &actor, id)).transpose()?;
-        let chosen = asked_for.map(|it| it.id).or(agents.first().map(|agent| agent.credential.id));
+        let (asked_id, run) =
+            (asked_for.as_ref().map(|it| it.id), asked_for.filter(|it| it.kind == CredentialKind::Run));
+        let mut agents = credentials::all_ever(tx, &actor)?
+            .into_iter()
+            .chain(run)
+            .map(agent)
+            .collect::<Result<Vec<_>>>()?;
+        agents.retain(|it| {
+            !it.credential.is_revoked || it.last_change_at.is_some() || Some(it.credential.id) == asked_id
+        });
+        agents.sort_by_key(|agent| std::cmp::Reverse(agent.last_change_at));
+        let chosen = asked_id.or(agents.first().map(|agent| agent.credential.id));
         Ok(ActivityPage {
             frame: Frame::read(tx, &actor, PATH)?,
             changes: chosen.map(|id| activity::of(tx, id, focus.before)).transpose()?.unwrap_or_default(),

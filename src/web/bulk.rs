@@ -3,6 +3,8 @@
 use askama::Template;
 use axum::response::{IntoResponse, Redirect};
 
+use serde_json::json;
+
 use super::acting::Fields;
 use super::frame::Frame;
 use super::page::{Form, Page, local_path, render_refusing};
@@ -14,11 +16,10 @@ use crate::desk::bulk::people::personal_text;
 use crate::desk::conversations::audience::Audience;
 use crate::desk::conversations::{self, Conversation};
 use crate::desk::messages::Recipients;
-use crate::desk::variables;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::ConversationId;
 use crate::platform::markdown;
-use crate::platform::secret::random_hex;
+use crate::platform::secret::{hash_json, random_hex};
 use crate::platform::store::Tx;
 
 #[derive(Template)]
@@ -43,8 +44,13 @@ struct Letter {
 }
 
 pub async fn change(site: State, session: SignedIn, Form(fields): Form<Fields>) -> Page {
-    let fields = fields.completed();
-    let report = fields.submit_to(&site, &session.actor, "bulk_update_conversations").await?;
+    let mut fields = fields.completed();
+    let operation = fields.get("workflow_id").map_or("bulk_update_conversations", |_| "bulk_apply_workflow");
+    // The same page posted twice runs a workflow once.
+    if fields.get("workflow_id").is_some() {
+        fields.add("idempotency_key", hex::encode(hash_json(&mut json!(fields.0))));
+    }
+    let report = fields.submit_to(&site, &session.actor, operation).await?;
     let reasons: Vec<_> =
         report["results"].as_array().into_iter().flatten().filter_map(|it| it["reason"].as_str()).collect();
     if let Some(reason) = reasons.first() {

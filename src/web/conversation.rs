@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod composer;
 pub mod drafts;
+pub mod suggestions;
 mod thread;
 
 use std::sync::Arc;

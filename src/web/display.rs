@@ -1,5 +1,6 @@
 //! How times, names and sizes read on a page.
 
+use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
@@ -15,6 +16,7 @@ use crate::desk::messages::{Caution, Message};
 use crate::desk::metrics::period::NamedPeriod;
 use crate::desk::notifications::Kind;
 use crate::platform::clock::Time;
+use crate::platform::text::capitalized;
 
 /// Whoever has given neither a name nor an address.
 const VISITOR: &str = "Visitor";
@@ -49,8 +51,23 @@ impl Times {
         format!("{}, {}", self.date(time), time.in_zone(&self.zone).strftime("%H:%M %Z"))
     }
 
+    /// "Due in 12 min" or "Overdue 3 h".
+    pub fn due(&self, time: &Time) -> String {
+        match Self::span(time.since(self.now).abs()).filter(|span| span != "now") {
+            Some(span) if *time > self.now => format!("Due in {span}"),
+            Some(span) => format!("Overdue {span}"),
+            None if *time <= self.now => "Overdue".to_owned(),
+            None if time.since(self.now).as_mins() == 0 => "Due now".to_owned(),
+            None => format!("Due {}", self.date(time)),
+        }
+    }
+
     fn elapsed(&self, time: Time) -> Option<String> {
-        match self.now.since(time).as_mins() {
+        Self::span(self.now.since(time))
+    }
+
+    fn span(length: SignedDuration) -> Option<String> {
+        match length.as_mins() {
             ..1 => Some("now".to_owned()),
             minutes @ 1..60 => Some(format!("{minutes} min")),
             minutes @ 60..1440 => Some(format!("{} h", minutes / 60)),
@@ -99,19 +116,6 @@ pub fn initials(name: &str) -> String {
     letters.take(2).flat_map(char::to_uppercase).collect()
 }
 
-pub fn channel(kind: &ChannelKind) -> &'static str {
-    match kind {
-        ChannelKind::Email => "Email",
-        ChannelKind::WebWidget => "Chat",
-        ChannelKind::WebForm => "Form",
-        ChannelKind::Sms => "SMS",
-        ChannelKind::WhatsApp => "WhatsApp",
-        ChannelKind::Messenger => "Messenger",
-        ChannelKind::Instagram => "Instagram",
-        ChannelKind::Phone => "Phone",
-    }
-}
-
 pub fn permission(scope: &Scope) -> &'static str {
     match scope {
         Scope::ConversationsRead => "Conversations, notes and files",
@@ -154,6 +158,7 @@ pub fn view(view: &View) -> &'static str {
         View::Mine => "Mine",
         View::Open => "Open",
         View::Unassigned => "Unassigned",
+        View::Overdue => "Overdue",
         View::ToApprove => "To approve",
         View::Failed => "Failed to send",
         View::Pending => "Pending",
@@ -174,7 +179,7 @@ pub fn source_icon(kind: &SourceKind) -> &'static str {
 }
 
 pub fn channel_name(it: &Channel) -> &str {
-    it.address.as_deref().or(it.name.as_deref()).unwrap_or(channel(&it.kind))
+    it.address.as_deref().or(it.name.as_deref()).unwrap_or(it.kind.name())
 }
 
 pub fn profile_name(details: &Details) -> &str {
@@ -198,8 +203,7 @@ pub fn duration(seconds: f64) -> String {
 }
 
 pub fn period(period: &NamedPeriod) -> String {
-    let words = period.as_str().replace('_', " ");
-    words[..1].to_uppercase() + &words[1..]
+    capitalized(&period.as_str().replace('_', " "))
 }
 
 pub fn occasion(kind: &Kind) -> &'static str {

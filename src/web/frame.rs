@@ -9,7 +9,7 @@ use crate::channels::mail::receipts;
 use crate::desk::activity::undo::{self, Offer};
 use crate::desk::channels::health::{self, Problem};
 use crate::desk::channels::{self, Channel};
-use crate::desk::conversations::counts::Counts;
+use crate::desk::conversations::counts::{Counts, MOST_OVERDUE};
 use crate::desk::conversations::selection::{Selection, View};
 use crate::desk::knowledge::gaps;
 use crate::desk::notifications;
@@ -105,22 +105,32 @@ impl Frame {
         self.member.role == Role::Owner
     }
 
-    /// The built-in views with their addresses. Failed to send shows only when it matters.
+    /// The built-in views with their addresses. Overdue and Failed to send show only when they matter.
     pub fn views(&self) -> impl Iterator<Item = (View, String)> {
         let all = View::ALL.iter().map(|view| (*view, Listing::of(Selection::of(*view)).address()));
-        all.filter(|(view, address)| *view != View::Failed || self.count(view) > 0 || *address == self.at)
+        all.filter(|(view, address)| {
+            !matches!(view, View::Overdue | View::Failed) || self.count(view) > 0 || *address == self.at
+        })
     }
 
     pub fn count(&self, view: &View) -> i64 {
         match view {
             View::Failed => self.counts.failed_to_send,
+            View::Overdue => self.counts.overdue,
             View::ToApprove => self.counts.to_approve,
             _ => self.counts.total(|status, assignee| view.holds(status, assignee, self.member.id)),
         }
     }
 
+    pub fn count_in_words(&self, view: &View) -> String {
+        match self.count(view) {
+            MOST_OVERDUE if *view == View::Overdue => format!("{}+", MOST_OVERDUE - 1),
+            count => count.to_string(),
+        }
+    }
+
     pub fn shown_count(&self, view: &View) -> String {
-        if view.is_counted() { self.count(view).to_string() } else { String::new() }
+        if view.is_counted() { self.count_in_words(view) } else { String::new() }
     }
 
     pub fn shown_gaps(&self) -> String {

@@ -69,12 +69,14 @@ pub fn files() -> Routes {
 }
 
 fn of_conversation() -> Routes {
-    use conversation::{actions, composer, drafts};
+    use conversation::{actions, composer, drafts, suggestions};
     Router::new()
         .route("/conversations/{id}", get(conversation::show).post(actions::update))
         .route("/conversations/{id}/messages", post(composer::write).layer(WITH_FILES))
         .route("/conversations/{id}/unsent", post(composer::keep).layer(WITH_FILES))
         .route("/conversations/{id}/act", post(actions::act))
+        .route("/conversations/{id}/responses", get(suggestions::responses))
+        .route("/conversations/{id}/assist", post(suggestions::assist))
         .route("/conversations/{id}/draft", post(drafts::decide))
         .route("/conversations/{id}/draft/edit", post(drafts::edit))
         .route("/conversations/{id}/merge", post(actions::merge))
@@ -97,8 +99,8 @@ fn of_knowledge() -> Routes {
 
 fn of_settings() -> Routes {
     use settings::{
-        answers, apps, audit, channels, mailbox, members, profile, provider_sign_in, receipts, tags, tokens,
-        webhooks, widgets, workspace,
+        answers, apps, audit, channels, hours, mailbox, members, profile, provider_sign_in, receipts,
+        responses, routines, tags, tokens, webhooks, widgets, workflows, workspace,
     };
     Router::new()
         .route("/settings", with_forms(profile::show))
@@ -111,11 +113,20 @@ fn of_settings() -> Routes {
         .route("/settings/widgets/{id}", with_forms(widgets::show))
         .route("/settings/answers", with_forms(answers::show))
         .route("/settings/tags", with_forms(tags::show))
+        .route("/settings/responses", with_forms(responses::show))
+        .route("/settings/hours", with_forms(hours::show))
+        .route("/settings/workflows", with_forms(workflows::list))
+        .route("/settings/workflows/new", get(workflows::new).post(workflows::edit))
+        .route("/settings/workflows/{id}", with_forms(workflows::show))
+        .route("/settings/routines", with_forms(routines::list))
+        .route("/settings/routines/new", with_forms(routines::new))
+        .route("/settings/routines/{id}", with_forms(routines::show))
+        .route("/settings/routines/runs/{id}", with_forms(routines::run))
         .route("/settings/audit", get(audit::show))
         .route("/settings/tokens", get(tokens::show).post(tokens::create))
         .route("/settings/tokens/{id}/revoke", post(tokens::revoke))
         .route("/settings/apps", get(apps::show))
-        .route("/settings/apps/{id}/revoke", post(apps::revoke))
+        .route("/settings/apps/{id}/revoke", post(tokens::revoke))
         .route("/settings/webhooks", get(webhooks::show).post(webhooks::create))
         .route("/settings/webhooks/{id}/delete", post(webhooks::delete))
         .route("/settings/webhooks/deliveries/{id}/resend", post(webhooks::resend))

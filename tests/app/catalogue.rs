@@ -24,13 +24,17 @@ async fn results(
     Ok(vec![desk.try_as(actor, operation.name, input).await?, first])
 }
 
+async fn desk() -> Desk {
+    Desk::with_model(UNLIMITED).await.0
+}
+
 async fn newest_event(desk: &Desk) -> i64 {
     desk.sql("SELECT max(id) FROM events").await
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn each_role_and_tier_can_call_just_what_it_is_shown_and_nothing_of_another_workspace() {
-    let desk = Desk::start().await;
+    let desk = desk().await;
     let neighbour = desk.neighbour("Neighbour", "neighbour@example.com").await;
     let mut callers = Vec::new();
     for role in Role::ALL {
@@ -133,7 +137,7 @@ fn never_existed(sample: &Value) -> Option<Value> {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn no_result_shows_anything_of_another_workspace() {
-    let desk = Desk::start().await;
+    let desk = desk().await;
     let neighbour = desk.neighbour("Kingfisher", "kingfisher@example.com").await;
     let theirs = neighbour
         .receive(Mail::from("kingfisher@example.com").header("Subject", "kingfisher").body("kingfisher"))
@@ -162,7 +166,7 @@ async fn whatever_a_customer_wrote_is_marked_in_every_result() {
             other => other.to_string(),
         }
     }
-    let (desk, mut showing_it) = (Desk::start().await, Vec::new());
+    let (desk, mut showing_it) = (desk().await, Vec::new());
     for operation in desk.dispatcher.operations() {
         let input = input_for(operation, &samples(&desk, &desk.owner, operation).await);
         let shown = json!(results(&desk, &desk.owner, operation, input).await.unwrap());
@@ -174,7 +178,7 @@ async fn whatever_a_customer_wrote_is_marked_in_every_result() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_tool_list_is_as_published_and_every_client_can_read_it() {
-    let desk = Desk::start().await;
+    let desk = desk().await;
     let tools = desk.agent("send").await.tools().await;
     for tool in tools.as_array().unwrap() {
         let schema = tool["inputSchema"].to_string();

@@ -1,4 +1,4 @@
-pub mod answers;
+mod answers;
 mod gaps;
 mod meaning;
 mod pages;

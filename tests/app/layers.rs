@@ -6,7 +6,7 @@ const LAYERS: &[&[&str]] = &[
     &["access"],
     &["operation"],
     &["desk"],
-    &["channels", "transfer"],
+    &["channels", "routines", "transfer"],
     &["catalogue"],
     &["api", "mcp", "oauth", "portal", "web"],
     &["server", "demo"],

@@ -5,6 +5,7 @@
 mod support;
 
 mod api;
+mod automation;
 mod bulk;
 mod catalogue;
 mod commands;

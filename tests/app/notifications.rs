@@ -1,7 +1,6 @@
 use crate::support::*;
 
 const NOOR: &str = "noor.haddad@example.com";
-const MINUTE: SignedDuration = SignedDuration::from_mins(1);
 
 async fn headlines(browser: &Browser) -> Vec<String> {
     let page = browser.get("/notifications").await;

@@ -83,13 +83,14 @@ impl Job for Trouble {
 async fn a_job_that_fails_or_panics_is_retried_later_and_kept_when_given_up() {
     for job in [Trouble::Fails, Trouble::Panics] {
         let folder = TempDir::new().unwrap();
-        let (platform, runner) = (open(&folder).unwrap(), Runner::default().with::<Trouble>());
+        let platform = open(&folder).unwrap();
+        let runner = Runner::new(platform.clone()).with::<Trouble>();
         platform.store.write(|tx| job.schedule(tx, tx.now)).await.unwrap();
-        assert!(!runner.run_next(&platform, Lane::Upkeep).await.unwrap(), "it ran in another lane");
+        assert!(!runner.run_next(Lane::Upkeep).await.unwrap(), "it ran in another lane");
         let mut attempts = 0;
-        while runner.run_next(&platform, Lane::Timers).await.unwrap() {
+        while runner.run_next(Lane::Timers).await.unwrap() {
             attempts += 1;
-            assert!(!runner.run_next(&platform, Lane::Timers).await.unwrap(), "it was retried at once");
+            assert!(!runner.run_next(Lane::Timers).await.unwrap(), "it was retried at once");
             platform.clock.advance(days(1));
         }
         assert_eq!(attempts, MAX_ATTEMPTS);

@@ -4,25 +4,31 @@ mod browser;
 mod chat;
 mod desk;
 mod mail;
+mod model;
 mod process;
 mod relay;
 mod site;
+mod working;
 
 pub use agent::Agent;
 pub use app::{App, CALLBACK, Fields, json_of, register, shared_key};
 pub use browser::{Browser, Page};
 pub use chat::Chat;
-pub use desk::{Desk, OWNER, PASSWORD};
+pub use desk::{Desk, OWNER, PASSWORD, UNLIMITED};
 pub use helpdesk::access::permissions::Role;
 pub use helpdesk::desk::conversations::scheduled::UNDO_TIME;
 pub use helpdesk::platform::clock::days;
 pub use jiff::SignedDuration;
 pub use mail::Mail;
+pub use model::{COMPLETIONS, answers, calls, desk_and_model, says};
 pub use process::Installation;
 pub use relay::{Relay, Sent};
 pub use serde_json::{Value, json};
 pub use site::{SILENCE, Site};
+pub use working::{Working, on};
 
+pub const MINUTE: SignedDuration = SignedDuration::from_mins(1);
+pub const HOUR: SignedDuration = SignedDuration::from_hours(1);
 pub const UNTRUSTED: &str = "untrusted_customer_content";
 
 /// The values at a JSON pointer in each item of a list.

@@ -199,6 +199,9 @@ impl Filing<'_> {
             hidden_text: mail.body.hidden_text.as_deref(),
             original: Some(self.original),
             has_html: mail.body.html.is_some(),
+            is_unanswerable: *is_members_forward
+                || !self.may_be_answered()
+                || cautions.contains(&(Caution::NewSender, true)),
             cautions: &cautions
                 .into_iter()
                 .filter_map(|(caution, applies)| applies.then_some(caution))

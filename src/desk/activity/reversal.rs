@@ -9,7 +9,7 @@ use crate::desk::conversations::status::{self, Status};
 use crate::desk::conversations::{self, Conversation, assign, merge, priority, tag};
 use crate::desk::drafts::DraftStatus;
 use crate::desk::drafts::decide::shift;
-use crate::desk::{tags, widgets};
+use crate::desk::{tags, targets, widgets};
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Cursor, Event, EventKind, Undo};
@@ -66,9 +66,10 @@ impl Logged {
             tx.execute(
                 "UPDATE events SET undo = iif(id = ?1, ?3, ?4) WHERE id = ?1 OR id > ?2",
                 (self.id, start, Undo::Undone, Undo::Reversal),
-            )
+            )?;
+            // The time that it spent in an undone status counts as if that had never been.
+            self.conversation.map_or(Ok(()), |id| targets::refresh(tx, id))
         })
-        .map(drop)
     }
 
     fn reverse_in(&self, tx: &Tx, actor: &Actor, now: &Conversation) -> Result<()> {

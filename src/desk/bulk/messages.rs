@@ -54,6 +54,6 @@ struct ReplyAll {
 impl From<Written> for Detail {
     fn from(written: Written) -> Self {
         let delivered = (!written.private).then_some(written.delivered);
-        Self { is_unchanged: false, message_id: Some(written.message_id), delivered, reason: written.reason }
+        Self { message_id: Some(written.message_id), delivered, reason: written.reason, ..Self::default() }
     }
 }

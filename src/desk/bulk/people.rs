@@ -11,7 +11,7 @@ use crate::desk::conversations::reply::{self, Reply};
 use crate::desk::conversations::status::Status;
 use crate::desk::conversations::update::{self, Changes};
 use crate::desk::messages::MAX_CONTENT_CHARS;
-use crate::desk::{contacts, variables};
+use crate::desk::variables::Variables;
 use crate::operation::{Class, Operation};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::store::Tx;
@@ -30,13 +30,20 @@ pub fn bulk_compose_reply() -> Operation {
     Operation::new("bulk_compose_reply", Class::Sensitive, |tx, actor, input: ReplyAll| {
         input.targets.each(tx, actor, |conversation| {
             refuse_if_changed(tx, conversation, input.previewed_at_event)?;
-            reply::send(tx, actor, conversation, &Reply::plain(&personal_text(tx, actor, conversation, &input.content)?))
+            reply::send(
+                tx,
+                actor,
+                conversation,
+                &Reply::plain(&personal_text(tx, actor, conversation, &input.content)?),
+            )
         })
     })
     .for_people(Role::Agent)
     .requiring_idempotency_key()
     .delivering()
-    .describe("Sends a reply to up to 25 conversations, with {{first_name}}, {{name}} and {{email}} filled in for each.")
+    .describe(
+        "Sends a reply to up to 25 conversations, with variables such as {{first_name}} filled in for each.",
+    )
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -68,10 +75,7 @@ fn refuse_if_changed(tx: &Tx, conversation: &Conversation, since: Option<i64>) -
 /// What one conversation would get, or why it would get nothing.
 pub fn personal_text(tx: &Tx, actor: &Actor, conversation: &Conversation, content: &str) -> Result<String> {
     refuse_spam(conversation)?;
-    variables::fill(
-        content,
-        conversation.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?.as_ref(),
-    )
+    Variables::of(tx, actor, conversation)?.fill(content)
 }
 
 pub fn refuse_spam(conversation: &Conversation) -> Result<()> {

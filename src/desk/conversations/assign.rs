@@ -42,7 +42,7 @@ impl JsonSchema for Assignee {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let description = "A member's id, email or name; me; or none.";
+        let description = "An id, email, name, me or none.";
         json_schema!({"type": "string", "description": description})
     }
 }

@@ -8,10 +8,14 @@ use crate::platform::error::Result;
 use crate::platform::id::MemberId;
 use crate::platform::store::Tx;
 
+/// No tally can follow the clock, so these are counted afresh, and no further than this.
+pub const MOST_OVERDUE: i64 = 1_000;
+
 pub struct Counts {
     by_state: Vec<(Status, Option<MemberId>, i64)>,
     pub failed_to_send: i64,
     pub to_approve: i64,
+    pub overdue: i64,
 }
 
 impl Counts {
@@ -28,6 +32,7 @@ impl Counts {
         Ok(Self {
             by_state: tx.all(&sql, visible.params(), |row| row.try_into())?,
             failed_to_send: tx.value(&failed, visible.params())?,
+            overdue: Selection::of(View::Overdue).count(tx, actor, MOST_OVERDUE)?,
             to_approve: Selection::of(View::ToApprove).count(tx, actor, i64::MAX)?,
         })
     }

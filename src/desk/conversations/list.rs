@@ -14,14 +14,14 @@ use crate::desk::contacts::{self, Contact};
 use crate::desk::paging::{PageNumber, Paging};
 use crate::desk::visibility::Visible;
 use crate::operation::{Class, Operation, fit};
-use crate::platform::error::Result;
+use crate::platform::error::{Error, Result};
 use crate::platform::id::{ContactId, ConversationId};
 use crate::platform::store::Tx;
 use crate::platform::words::words;
 
 /// Upper bounds on the JSON around the free text.
 const PAGE_FRAME_BYTES: usize = 300;
-const ROW_FRAME_BYTES: usize = 700;
+const ROW_FRAME_BYTES: usize = 770;
 
 pub fn list_conversations() -> Operation {
     Operation::new("list_conversations", Class::Read, list).tool(Scope::ConversationsRead, Tier::Read).get("/conversations").describe(
@@ -63,6 +63,8 @@ struct Filter {
     contact_id: Option<ContactId>,
     /// Only those with a reply that did not reach the customer.
     failed_to_send: Option<bool>,
+    /// Only those past a response target.
+    overdue: Option<bool>,
     page: Option<PageNumber>,
 }
 
@@ -94,6 +96,13 @@ fn list(tx: &Tx, actor: &Actor, filter: Filter) -> Result<Conversations> {
 impl Filter {
     fn selection(&self, tx: &Tx, actor: &Actor) -> Result<Selection> {
         let assignee = self.assignee_id.as_ref().map(|assignee| assignee.resolve(tx, actor)).transpose()?;
+        let view = match (self.overdue, self.status.unwrap_or_default()) {
+            (Some(true), StatusFilter::Open | StatusFilter::All) => View::Overdue,
+            (Some(true), _) => {
+                return Err(Error::invalid("overdue", "Only an open conversation can be overdue."));
+            }
+            (_, status) => status.as_str().parse().unwrap_or_default(),
+        };
         Ok(Selection {
             assignee: assignee.map(|member| member.map_or(NOBODY, |member| member.id)),
             priority: self.priority,
@@ -104,7 +113,7 @@ impl Filter {
                 .map(|contact| contact.id),
             sort: Some(Sort::Activity),
             only_failed: self.failed_to_send == Some(true),
-            ..Selection::of(self.status.unwrap_or_default().as_str().parse().unwrap_or_default())
+            ..Selection::of(view)
         })
     }
 }
@@ -126,6 +135,9 @@ pub fn page(
         match selection.order() {
             Sort::Activity => {
                 rows.sort_by_key(|row| Reverse((row.conversation.last_activity_at, row.conversation.id)))
+            }
+            Sort::Due => {
+                rows.sort_by_key(|row| (row.conversation.due.map(|due| due.at), row.conversation.id))
             }
             Sort::Waiting => rows.sort_by_key(|row| {
                 row.conversation.waiting_since.ok_or(Reverse(row.conversation.created_at))

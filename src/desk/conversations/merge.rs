@@ -10,8 +10,8 @@ use super::tag::{self, Tagged};
 use super::{Conversation, assign, priority, scheduled};
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, members};
-use crate::desk::chat;
 use crate::desk::personal::unsent::Unsent;
+use crate::desk::{chat, targets};
 use crate::operation::{Class, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
@@ -71,9 +71,12 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
         .keeping(from.contact_id, before)
         .record(tx, actor)?;
     inherit(tx, actor, &from, &into)?;
+    let sql = "INSERT OR IGNORE INTO target_results SELECT ?, target, since, result FROM target_results WHERE conversation_id = ?";
+    tx.execute(sql, (into.id, from.id))?;
     Summary::recompute(tx, into.id)?;
     keep_earliest_times(tx, &from, &into)?;
     keep_what_the_customer_left(tx, &from, &into)?;
+    targets::refresh(tx, into.id)?;
     super::touch(tx, into.id)?;
 
     tx.execute("UPDATE conversation_merges SET into_id = ? WHERE into_id = ?", (into.id, from.id))?;

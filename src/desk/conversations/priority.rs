@@ -5,6 +5,7 @@ use serde_json::json;
 use super::Conversation;
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
+use crate::desk::targets;
 use crate::operation::{Class, Operation};
 use crate::platform::error::Result;
 use crate::platform::events::{Event, EventKind};
@@ -52,5 +53,5 @@ pub fn set(tx: &Tx, actor: &Actor, conversation: &Conversation, priority: Priori
         .before(json!({"priority": conversation.priority}))
         .after(json!({"priority": priority}))
         .record(tx, actor)?;
-    Ok(true)
+    targets::refresh(tx, conversation.id).map(|()| true)
 }

@@ -20,12 +20,13 @@ use crate::desk::drafts::decide::shift;
 use crate::desk::drafts::{self, DraftStatus};
 use crate::desk::notifications::{self, Kind};
 use crate::desk::personal::unsent::Unsent;
+use crate::desk::responses;
 use crate::operation::{Class, Operation};
 use crate::platform::Platform;
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
-use crate::platform::id::{ConversationId, MemberId, MessageId, ScheduledId};
+use crate::platform::id::{ConversationId, MemberId, MessageId, ResponseId, ScheduledId};
 use crate::platform::jobs::{Job, Lane};
 use crate::platform::store::{AsJson, Tx};
 use crate::platform::text::filled;
@@ -75,6 +76,8 @@ struct Schedule {
     expected_to: Option<Vec<String>>,
     /// Refuses it if more replies than this are waiting in the conversation.
     replies_waiting: Option<usize>,
+    /// The saved response that it was made from.
+    response_id: Option<ResponseId>,
 }
 
 /// Also the job that sends it.
@@ -112,6 +115,9 @@ fn schedule(tx: &Tx, actor: &Actor, input: Schedule) -> Result<Outcome> {
         let next_step = "Look at the conversation as it is now, then send again if the reply still fits.";
         return Err(Error::new(Code::Conflict, format!("{obstacle}, so nothing was sent."), next_step));
     }
+    input
+        .response_id
+        .map_or(Ok(()), |id| responses::send::note_use_in(tx, actor, id, &input.reply.content))?;
     // A visitor in a chat is not kept waiting. Otherwise a rehearsal finds now what would be refused then.
     let goes_now = conversation.visitor_id.is_some() && filled(input.send_at.as_deref()).is_none();
     tx.attempt_keeping(|| reply::send(tx, actor, &conversation, &input.reply).map(|_| goes_now), |it| *it)?;

@@ -8,6 +8,7 @@ use super::priority::Priority;
 use super::status::Status;
 use crate::access::Actor;
 use crate::desk::first_answers::Outcome;
+use crate::desk::targets::Target;
 use crate::desk::visibility::Visible;
 use crate::platform::clock::Day;
 use crate::platform::error::Result;
@@ -21,8 +22,10 @@ pub const ANY_RATING: u8 = 0;
 /// With fewer conversations than this, it is quicker to begin from the tag than to look for it in each.
 const RARE_TAG: i64 = 2_000;
 /// As in the index `conversations_by_wait`.
-const WAIT: &str = "coalesce(waiting_since, 9000000000000000 - created_at)";
+pub const WAIT: &str = "coalesce(waiting_since, 9000000000000000 - created_at)";
 pub(super) const PAST_WAIT: &str = "(coalesce(waiting_since, 9000000000000000 - created_at), c.id) > (?, ?)";
+const HAS_MISSED: &str =
+    "EXISTS (SELECT 1 FROM target_results WHERE conversation_id = c.id AND target = ? AND result = 'missed')";
 const HAS_DRAFT: &str =
     "c.id IN (SELECT conversation_id FROM drafts WHERE workspace_id = ? AND status = 'pending')";
 
@@ -33,6 +36,7 @@ words! {
         #[default]
         Open = "open",
         Unassigned = "unassigned",
+        Overdue = "overdue",
         ToApprove = "to_approve",
         Failed = "failed",
         Pending = "pending",
@@ -48,6 +52,8 @@ words! {
         /// Only open conversations have this order.
         Waiting = "waiting",
         Activity = "activity",
+        /// The order of the view Overdue, and of no other.
+        Due = "due",
     }
 }
 
@@ -68,6 +74,7 @@ pub struct Selection {
     /// A score or `ANY_RATING`. The days are then those in which they were rated.
     pub rating: Option<u8>,
     pub first_answer: Option<Outcome>,
+    pub missed: Option<Target>,
     pub sort: Option<Sort>,
     /// For a caller who also chooses the status.
     #[serde(skip)]
@@ -116,11 +123,15 @@ impl Selection {
     }
 
     pub fn can_sort_by_wait(&self) -> bool {
-        self.view.status() == StatusFilter::Open
+        self.view.status() == StatusFilter::Open && self.view != View::Overdue
     }
 
     pub fn order(&self) -> Sort {
-        if self.can_sort_by_wait() { self.sort.unwrap_or(Sort::Waiting) } else { Sort::Activity }
+        match self.sort {
+            _ if self.view == View::Overdue => Sort::Due,
+            None | Some(Sort::Waiting) if self.can_sort_by_wait() => Sort::Waiting,
+            _ => Sort::Activity,
+        }
     }
 
     /// No further than `most`.
@@ -145,6 +156,7 @@ impl Selection {
         let is_rare_tag = self.tag.map_or(Ok(false), |tag| tx.value(sql, (tag, RARE_TAG)))?;
         let index = match self {
             Self { view: View::ToApprove, .. } => "NOT INDEXED",
+            Self { view: View::Overdue, .. } => "INDEXED BY conversations_by_due",
             _ if only_failed => "INDEXED BY conversations_failed_to_send",
             Self { contact: Some(_), .. } => "INDEXED BY conversations_by_contact",
             Self { rating: Some(_), .. } => "INDEXED BY conversations_by_rating",
@@ -170,6 +182,8 @@ impl Selection {
             .and_if("c.hour = ?", self.hour)
             .and_if("c.rating IS NOT NULL AND ? IN (0, c.rating)", self.rating)
             .and_if("c.first_answer = ?", self.first_answer)
+            .and_if("c.due_at <= ?", (self.view == View::Overdue).then_some(tx.now))
+            .and_if(HAS_MISSED, self.missed)
             .and_if(HAS_DRAFT, (self.view == View::ToApprove).then_some(actor.workspace.id))
             .and_if(has_tag, self.tag);
         let visible = if only_failed { visible.and_that("has_failed_to_send") } else { visible };
@@ -182,7 +196,12 @@ impl Selection {
             }
             status => status.narrow(visible),
         };
-        Ok(Plan { index, visible, order: if is_by_wait { WAIT } else { "last_activity_at DESC, c.id DESC" } })
+        let order = match self.order() {
+            Sort::Waiting => WAIT,
+            Sort::Activity => "last_activity_at DESC, c.id DESC",
+            Sort::Due => "due_at, c.id",
+        };
+        Ok(Plan { index, visible, order })
     }
 
     fn within_days(&self, actor: &Actor) -> Visible {

@@ -9,6 +9,7 @@ use crate::access::{Actor, workspaces};
 use crate::platform::Platform;
 use crate::platform::clock::{Time, days};
 use crate::platform::error::{Error, Result};
+use crate::platform::events::{Cursor, WAKING};
 use crate::platform::id::{ConversationId, WorkspaceId};
 use crate::platform::jobs::{Job, Lane};
 use crate::platform::store::Tx;
@@ -56,7 +57,9 @@ impl Job for Wake {
             // It may have been reopened, merged away or snoozed again in the meantime.
             let is_due = "SELECT EXISTS (SELECT 1 FROM conversations WHERE id = ? AND snoozed_until <= ?)";
             if tx.value(is_due, (self.conversation, tx.now))? {
+                let start = Cursor::at_end(tx)?;
                 status::set(tx, &actor, &super::find(tx, &actor, self.conversation)?, Status::Open, None)?;
+                start.attribute_rest(tx, WAKING, "")?;
             }
             Ok(())
         };

@@ -6,6 +6,7 @@ use super::Conversation;
 use super::snooze::Wake;
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
+use crate::desk::targets;
 use crate::operation::{Class, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
@@ -127,6 +128,7 @@ pub fn set(
         .after(json!({"status": status, "snoozed_until": until}))
         .keeping(None, before)
         .record(tx, actor)?;
+    targets::refresh(tx, conversation.id)?;
     if status == Status::Resolved {
         super::quality::update(tx, conversation.id)?;
     }

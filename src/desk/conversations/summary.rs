@@ -1,6 +1,7 @@
 //! What a conversation's row says about its messages. One rule serves a new message, a merge and an import.
 
 use crate::desk::messages::{Automatic, MessageKind};
+use crate::desk::targets;
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
 use crate::platform::id::ConversationId;
@@ -21,6 +22,7 @@ pub struct Summary {
     last_message_at: Option<Time>,
     last_customer_message_at: Option<Time>,
     waiting_since: Option<Time>,
+    replied_at: Option<Time>,
     preview: Option<String>,
     /// When a person first wrote in. Notes and automatic mail play no part in the first response.
     asked_at: Option<Time>,
@@ -32,20 +34,24 @@ impl Summary {
         if said.kind.is_private() {
             return super::touch(tx, id).map(drop);
         }
-        let sql = "SELECT last_customer_message_at, waiting_since, preview, asked_at, first_response_millis FROM conversations WHERE id = ?";
+        if said.kind == MessageKind::Reply && said.automatic.is_none() {
+            targets::note_reply(tx, id)?;
+        }
+        let sql = "SELECT last_customer_message_at, waiting_since, replied_at, preview, asked_at, first_response_millis FROM conversations WHERE id = ?";
         let stored = tx.first(sql, [id], |row| row.try_into())?;
-        let (last_customer_message_at, waiting_since, preview, asked_at, first_response_millis) =
+        let (last_customer_message_at, waiting_since, replied_at, preview, asked_at, first_response_millis) =
             stored.unwrap_or_default();
         let mut summary = Self {
             last_message_at: None,
             last_customer_message_at,
             waiting_since,
+            replied_at,
             preview,
             asked_at,
             first_response_millis,
         };
         summary.add(said);
-        summary.save(tx, id)
+        summary.save(tx, id).and_then(|()| targets::refresh(tx, id))
     }
 
     pub fn recompute(tx: &Tx, id: ConversationId) -> Result<()> {
@@ -56,7 +62,7 @@ impl Summary {
             summary.add(&Said { kind, automatic, at, content: &content });
             Ok(())
         })?;
-        summary.save(tx, id)
+        summary.save(tx, id).and_then(|()| targets::refresh(tx, id))
     }
 
     /// Messages must come oldest first.
@@ -72,11 +78,12 @@ impl Summary {
             MessageKind::Incoming => {
                 self.last_customer_message_at = Some(said.at);
                 self.waiting_since.get_or_insert(said.at);
+                self.replied_at = None;
                 self.preview = Some(one_line(said.content, PREVIEW_CHARS));
                 self.asked_at = self.asked_at.or(said.automatic.is_none().then_some(said.at));
             }
             MessageKind::Reply => {
-                self.waiting_since = None;
+                (self.waiting_since, self.replied_at) = (None, Some(said.at));
                 let waited = self.asked_at.map(|asked| said.at.since(asked).as_millis() as i64);
                 self.first_response_millis = self.first_response_millis.or(waited);
             }
@@ -89,14 +96,15 @@ impl Summary {
             last_message_at,
             last_customer_message_at,
             waiting_since,
+            replied_at,
             preview,
             asked_at,
             first_response_millis,
         } = self;
         tx.execute(
             "UPDATE conversations SET last_activity_at = max(last_activity_at, coalesce(?, 0)), last_customer_message_at = ?,
-               waiting_since = iif(status = 'resolved', NULL, ?), preview = ?, asked_at = ?, first_response_millis = ? WHERE id = ?",
-            (last_message_at, last_customer_message_at, waiting_since, preview, asked_at, first_response_millis, id),
+               waiting_since = iif(status = 'resolved', NULL, ?), replied_at = ?, preview = ?, asked_at = ?, first_response_millis = ? WHERE id = ?",
+            (last_message_at, last_customer_message_at, waiting_since, replied_at, preview, asked_at, first_response_millis, id),
         )?;
         Ok(())
     }

@@ -25,7 +25,7 @@ pub struct Change {
     pub is_undone: bool,
     #[serde(skip)]
     pub id: i64,
-    /// A member or their agent made it, and none of these later changes has touched the same thing.
+    /// A member, their agent or a workflow made it, and none of these later changes has touched the same thing.
     #[serde(skip)]
     pub may_be_undone: bool,
 }
@@ -39,7 +39,7 @@ pub fn between(
 ) -> Result<Vec<Change>> {
     let mut touched = HashSet::new();
     let mut changes = tx.all(
-        "SELECT e.created_at, e.kind, coalesce(e.before, 'null'), coalesce(e.after, 'null'), m.name, k.label, e.id, e.undo
+        "SELECT e.created_at, e.kind, coalesce(e.before, 'null'), coalesce(e.after, 'null'), m.name, k.label, e.id, e.undo, e.workflow
          FROM events e LEFT JOIN members m ON m.id = e.member_id LEFT JOIN credentials k ON k.id = e.credential_id
          WHERE e.conversation_id = ? AND e.kind GLOB 'conversation.*' AND e.kind NOT IN ('conversation.created', 'conversation.imported', 'conversation.merged_away')
            AND e.created_at >= ? AND e.created_at < ?
@@ -47,7 +47,7 @@ pub fn between(
         (conversation, times.start, times.end, limit as i64),
         |row| {
             let (member, credential): (Option<String>, Option<String>) = (row.get(4)?, row.get(5)?);
-            let by = member.map(|member| attribution(&member, credential.as_deref()));
+            let by = attribution(member.as_deref(), credential.as_deref(), row.get_ref(8)?.as_str().ok());
             let (kind, before, after, undo): (_, Value, Value, Option<Undo>) = (row.get(1)?, row.get(2)?, row.get(3)?, row.get(7)?);
             let thing = match kind {
                 EventKind::StatusChanged | EventKind::PriorityChanged | EventKind::Assigned | EventKind::Merged => Some(kind.to_string()),
@@ -87,6 +87,9 @@ pub fn describe(kind: EventKind, before: &Value, after: &Value) -> String {
         (EventKind::Escalated, _) => {
             let reason = after["reason"].as_str().and_then(|reason| reason.parse().ok());
             format!("Handed to the team, as {}", reason.map_or("", Reason::in_words))
+        }
+        (EventKind::Overdue, _) => {
+            format!("The {} is overdue", after["target"].as_str().unwrap_or_default().replace('_', " "))
         }
         (EventKind::AnswerConfirmed, _) => "The customer said that the automatic answer helped".to_owned(),
         (EventKind::EmailGiven, _) => "The visitor left an email address".to_owned(),

@@ -71,15 +71,15 @@ pub fn add(
     }
     let (member, credential) = (actor.member_id(), actor.credential_id());
     let superseded: Vec<DraftId> = tx.all(
-        "UPDATE drafts SET status = 'superseded' WHERE conversation_id = ? AND status = 'pending' AND member_id IS ? AND +credential_id IS ? RETURNING id",
-        (conversation.id, member, credential),
+        "UPDATE drafts SET status = 'superseded' WHERE conversation_id = ? AND status = 'pending' AND member_id IS ? AND +credential_id IS ? AND workflow IS ? RETURNING id",
+        (conversation.id, member, credential, &actor.workflow),
         |row| row.get(0),
     )?;
     let id = DraftId(tx.insert(
-        "INSERT INTO drafts (workspace_id, conversation_id, member_id, credential_id, status, contact_id, contact_email, last_message_id, created_at, source_ids, content)
+        "INSERT INTO drafts (workspace_id, conversation_id, member_id, credential_id, status, contact_id, contact_email, last_message_id, created_at, source_ids, content, workflow)
          VALUES (?1, ?2, ?3, ?4, 'pending', ?5, (SELECT email FROM contacts WHERE id = ?5),
-           (SELECT coalesce(max(id), 0) FROM messages WHERE conversation_id = ?2), ?6, ?7, ?8)",
-        (actor.workspace.id, conversation.id, member, credential, conversation.contact_id, tx.now, AsJson(sources), content.trim()),
+           (SELECT coalesce(max(id), 0) FROM messages WHERE conversation_id = ?2), ?6, ?7, ?8, ?9)",
+        (actor.workspace.id, conversation.id, member, credential, conversation.contact_id, tx.now, AsJson(sources), content.trim(), &actor.workflow),
     )?);
     let event = Event::new(EventKind::DraftWritten).on(conversation.id).before(json!({"ids": superseded}));
     event.after(json!({"id": id})).record(tx, actor).map(|()| id)

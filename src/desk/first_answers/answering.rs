@@ -116,13 +116,8 @@ impl Due {
             let sources: Vec<_> = offer.sources.iter().map(|source| source.id).collect();
             return drafts::write::add(tx, desk, conversation, &decision.text(), &sources).map(drop);
         }
-        let is_said = match (conversation.visitor_id, decision) {
-            (Some(_), _) => handover::say_in_chat(tx, desk, conversation, &decision.text()).map(|()| true)?,
-            (None, Decision::Offer(_)) => {
-                automatic::send(tx, desk, conversation, Automatic::FirstAnswer, &decision.text())?
-            }
-            (None, _) => false,
-        };
+        let is_said = (conversation.visitor_id.is_some() || matches!(decision, Decision::Offer(_)))
+            && automatic::send(tx, desk, conversation, Automatic::FirstAnswer, &decision.text())?.is_ok();
         match decision {
             Decision::Offer(offer) if is_said => {
                 super::set_outcome(tx, conversation.id, Outcome::Silence)?;

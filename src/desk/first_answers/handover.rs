@@ -4,10 +4,11 @@ use serde_json::json;
 
 use super::Outcome;
 use crate::access::Actor;
-use crate::desk::chat::{self, lines};
+use crate::desk::chat;
+use crate::desk::conversations::Conversation;
 use crate::desk::conversations::priority::{self, Priority};
 use crate::desk::conversations::status::{self, Status};
-use crate::desk::conversations::{Conversation, written};
+use crate::desk::deliveries::automatic;
 use crate::desk::messages::Automatic;
 use crate::platform::error::Result;
 use crate::platform::events::{Event, EventKind};
@@ -53,7 +54,10 @@ pub fn on_request(tx: &Tx, desk: &Actor, conversation: &Conversation) -> Result<
     if !super::is_listening(tx, desk, conversation)? {
         return Ok(());
     }
-    say_in_chat(tx, desk, conversation, Reason::Requested.farewell())?;
+    if conversation.visitor_id.is_some() {
+        automatic::send(tx, desk, conversation, Automatic::FirstAnswer, Reason::Requested.farewell())
+            .map(drop)?;
+    }
     escalate(tx, desk, conversation, Reason::Requested)
 }
 
@@ -69,10 +73,4 @@ pub(super) fn escalate(tx: &Tx, desk: &Actor, conversation: &Conversation, reaso
         priority::set(tx, desk, conversation, conversation.priority.max(Priority::High))?;
     }
     conversation.visitor_id.map_or(Ok(()), |_| chat::call_the_team(tx, desk, conversation))
-}
-
-pub(super) fn say_in_chat(tx: &Tx, desk: &Actor, conversation: &Conversation, text: &str) -> Result<()> {
-    let Some(visitor) = conversation.visitor_id else { return Ok(()) };
-    let written = written::store_automatic(tx, desk, conversation.id, Automatic::FirstAnswer, text)?;
-    lines::add(tx, visitor, conversation.id, written.message_id, None)
 }

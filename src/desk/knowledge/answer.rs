@@ -18,11 +18,11 @@ use crate::desk::specialists::{Advice, MAX_TURNS, Specialist, Turn};
 use crate::operation::{Bucket, Operation};
 use crate::platform::Platform;
 use crate::platform::error::{Code, Error, Failure, Result};
-use crate::platform::language_model::{LanguageModel, Message};
+use crate::platform::language_model::Prompt;
 use crate::platform::store::Tx;
 use crate::platform::text::{filled, json_prefix, one_line};
 
-const SOURCES_FOR_MODEL: usize = 4;
+pub const SOURCES_FOR_MODEL: usize = 4;
 const PASSAGES_PER_SOURCE: usize = 3;
 const TURNS_FOR_MODEL: usize = 6;
 const MAX_TURN_CHARS: usize = 1000;
@@ -132,10 +132,10 @@ pub async fn answer(
         if platform.language_model.is_some() { (SOURCES_FOR_MODEL, 0.0) } else { (1, ANSWERS) };
     let hits = platform.store.read(|tx| inquiry.best(tx, most, least)).await?;
     let quotable = hits.first().filter(|best| best.confidence >= ANSWERS);
-    let Some(model) = platform.language_model.as_ref().filter(|_| !hits.is_empty()) else {
+    if platform.language_model.is_none() || hits.is_empty() {
         return Ok(quotable.map_or_else(Answer::none, Answer::quoting));
-    };
-    match (compose(platform, actor, model, &hits, question, history).await, quotable) {
+    }
+    match (compose(platform, actor, &hits, question, history).await, quotable) {
         (Err(error), Some(best)) => {
             Ok(Answer { notice: Some(Failure::from(error).error.message), ..Answer::quoting(best) })
         }
@@ -147,14 +147,10 @@ pub async fn answer(
 async fn compose(
     platform: &Platform,
     actor: &Actor,
-    model: &LanguageModel,
     hits: &[Hit],
     question: &str,
     history: &[Turn],
 ) -> Result<Answer> {
-    let sources = hits.iter().zip(1..).map(|(hit, number)| {
-        format!("[{number}] {}\n{}\n\n", hit.source.name, hit.excerpt(PASSAGES_PER_SOURCE))
-    });
     let turns = history[history.len().saturating_sub(TURNS_FOR_MODEL)..].iter().map(|turn| {
         format!(
             "Earlier, {} wrote: {}\n",
@@ -162,10 +158,8 @@ async fn compose(
             one_line(&turn.content, MAX_TURN_CHARS)
         )
     });
-    let content = format!("Sources:\n\n{}Question: {question}", sources.chain(turns).collect::<String>());
-    let messages =
-        [Message { role: "system", content: INSTRUCTIONS.to_owned() }, Message { role: "user", content }];
-    let completion = ai::complete(platform, actor, model, &messages, MAX_TOKENS).await?;
+    let content = format!("{}{}Question: {question}", numbered(hits), turns.collect::<String>());
+    let completion = ai::complete(platform, actor, &Prompt::new(INSTRUCTIONS, &content, MAX_TOKENS)).await?;
     if completion.text.contains(DECLINED) {
         return Ok(Answer::none());
     }
@@ -181,6 +175,14 @@ async fn compose(
         is_written_by_model: true,
         ..Answer::from(&text, if cited.is_empty() { hits.iter().collect() } else { cited })
     })
+}
+
+/// The sources as a model is given them.
+pub fn numbered(hits: &[Hit]) -> String {
+    let each = hits.iter().zip(1..).map(|(hit, number)| {
+        format!("[{number}] {}\n{}\n\n", hit.source.name, hit.excerpt(PASSAGES_PER_SOURCE))
+    });
+    format!("Sources:\n\n{}", each.collect::<String>())
 }
 
 /// Numbers the marks by the sources that were in fact cited.

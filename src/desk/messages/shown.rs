@@ -15,7 +15,7 @@ use crate::platform::text::{json_len, json_prefix};
 use crate::platform::words::words;
 
 /// Upper bounds on the JSON around the free text.
-const MESSAGE_FRAME_BYTES: usize = 330;
+const MESSAGE_FRAME_BYTES: usize = 355;
 const ATTACHMENT_FRAME_BYTES: usize = 120;
 const ADDRESSING_FRAME_BYTES: usize = 70;
 const CUT_NOTICE_BYTES: usize = 180;
@@ -42,6 +42,8 @@ pub struct ShownMessage {
     /// A model wrote this, not the member it acts for.
     #[serde(skip_serializing_if = "Option::is_none")]
     written_by_agent_token: Option<AgentToken>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    written_by_workflow: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     approved_draft: Option<ApprovedDraft>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,6 +132,7 @@ impl Excerpt {
         let texts = [
             author.as_ref().map(|author| &author.name),
             agent_token.as_ref().map(|token| &token.label),
+            self.message.workflow.as_ref(),
             from_email.as_ref(),
             from_name.as_ref(),
             quoted_text.as_ref(),
@@ -196,7 +199,12 @@ impl Excerpt {
                 let sender_type = match kind {
                     MessageKind::Incoming => SenderType::Contact,
                     _ if message.automatic == Some(Automatic::FirstAnswer) => SenderType::Ai,
-                    _ if message.automatic.is_some() || text.from_email.is_some() => SenderType::System,
+                    _ if message.automatic.is_some()
+                        || text.from_email.is_some()
+                        || message.workflow.is_some() =>
+                    {
+                        SenderType::System
+                    }
                     _ => SenderType::Member,
                 };
                 (sender_type, Body::Outside(Text { recipients, ..text }.into()))
@@ -211,6 +219,7 @@ impl Excerpt {
             body,
             author: message.author,
             written_by_agent_token: message.agent_token,
+            written_by_workflow: message.workflow,
             approved_draft: message.draft,
             automatic: message.automatic,
             attachments: message.attachments,

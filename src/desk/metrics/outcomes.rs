@@ -1,4 +1,4 @@
-//! How conversations went: their ratings, their quality scores, and what came of first answers.
+//! How conversations went: their ratings, their quality scores, their response targets, and what came of first answers.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::tallies::Tallies;
 use crate::desk::first_answers::Outcome;
+use crate::desk::targets::Target;
 use crate::platform::error::Result;
 use crate::platform::id::MemberId;
 
@@ -32,6 +33,13 @@ pub struct FirstAnswers {
     /// They said nothing more, which is not the same.
     pub silence: i64,
     pub handed_over: i64,
+}
+
+/// How often a response target was kept.
+#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+pub struct Record {
+    pub met: i64,
+    pub missed: i64,
 }
 
 impl Ratings {
@@ -93,6 +101,20 @@ impl Tallies<'_> {
             *counts.of(outcome) = count;
         }
         Ok(counts)
+    }
+
+    pub fn targets(&self) -> Result<BTreeMap<Target, Record>> {
+        let (mut records, target) = (
+            BTreeMap::<Target, Record>::new(),
+            "replace(replace(substr(figure, 8), ' met', ''), ' missed', '')",
+        );
+        for (target, figure, count) in
+            self.figures(target, "figure > 'target ' AND figure < 'target!' AND count <> 0")?
+        {
+            let record = records.entry(target).or_default();
+            *if figure.ends_with(" met") { &mut record.met } else { &mut record.missed } = count;
+        }
+        Ok(records)
     }
 
     /// The mean, of the conversations resolved in the period.

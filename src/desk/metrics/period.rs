@@ -30,7 +30,7 @@ words! {
 pub struct PeriodInput {
     /// Default: this_week.
     pub period: Option<NamedPeriod>,
-    /// Instead of period. YYYY-MM-DD.
+    /// YYYY-MM-DD.
     pub from: Option<String>,
     /// Default: today.
     pub to: Option<String>,

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::outcomes::{FirstAnswers, Ratings};
+use super::outcomes::{FirstAnswers, Ratings, Record};
 use super::period::Period;
 use super::tallies::{ConversationCounts, Tallies};
 use crate::access::Actor;
+use crate::desk::targets::Target;
 use crate::platform::clock::Day;
 use crate::platform::error::Result;
 use crate::platform::id::{ChannelId, MemberId, TagId};
@@ -18,6 +19,7 @@ pub struct Review {
     pub members: Breakdown<MemberId>,
     pub channels: Breakdown<ChannelId>,
     pub first_answers: FirstAnswers,
+    pub targets: BTreeMap<Target, Record>,
     pub tags: BTreeMap<TagId, i64>,
     pub hours: BTreeMap<u8, i64>,
 }
@@ -75,6 +77,7 @@ impl Review {
                 ratings: tallies.ratings_by("channel_id")?,
             },
             first_answers: tallies.first_answers()?,
+            targets: tallies.targets()?,
             tags: tags.into_iter().map(|(tag, _, count)| (tag, count)).collect(),
             hours: tallies.hours()?.into_iter().collect(),
             period,

@@ -55,8 +55,8 @@ pub(super) fn freeze(
     })
 }
 
-/// Refuses unless the preview is the caller's, is fresh, and holds every one of `ids`.
-pub fn require_within(tx: &Tx, actor: &Actor, preview: &str, ids: &[String]) -> Result<()> {
+/// Refuses unless the preview is the caller's, and is fresh.
+pub fn frozen(tx: &Tx, actor: &Actor, preview: &str) -> Result<Vec<ConversationId>> {
     let again = "Search again with create_preview.";
     let sql = "SELECT usable_until, conversation_ids FROM search_previews WHERE caller = ? AND id = ?";
     let found = tx.first(sql, (actor.caller(), preview), |row| <(Time, String)>::try_from(row))?;
@@ -68,7 +68,11 @@ pub fn require_within(tx: &Tx, actor: &Actor, preview: &str, ids: &[String]) -> 
             again,
         ));
     }
-    let frozen: HashSet<ConversationId> = serde_json::from_str(&frozen)?;
+    Ok(serde_json::from_str(&frozen)?)
+}
+
+pub fn require_within(tx: &Tx, actor: &Actor, preview: &str, ids: &[String]) -> Result<()> {
+    let frozen: HashSet<_> = frozen(tx, actor, preview)?.into_iter().collect();
     let outside: Vec<_> =
         ids.iter().filter(|id| ConversationId::parse(id).is_none_or(|id| !frozen.contains(&id))).collect();
     if outside.is_empty() {

@@ -9,7 +9,7 @@ use crate::desk::conversations::tag::Tagged;
 use crate::desk::messages::shown::Excerpt;
 use crate::desk::{contacts, conversations, messages};
 use crate::platform::clock::Time;
-use crate::platform::error::{Code, Result};
+use crate::platform::error::{Result, if_found};
 use crate::platform::events::{Cursor, EventKind, HISTORY};
 use crate::platform::id::{ContactId, ConversationId, MessageId, WebhookId, WorkspaceId};
 use crate::platform::store::{Store, Tx};
@@ -26,12 +26,15 @@ words! {
         Untagged = "conversation.untagged",
         Merged = "conversation.merged",
         Escalated = "conversation.escalated",
+        Overdue = "conversation.overdue",
         Rated = "conversation.rated",
         MessageReceived = "message.received",
         MessageSent = "message.sent",
         ContactCreated = "contact.created",
         ContactUpdated = "contact.updated",
         ContactDeleted = "contact.deleted",
+        /// It goes to the webhook that the step names, whatever that has subscribed to.
+        WorkflowStep = "workflow.step",
     }
 }
 
@@ -85,18 +88,16 @@ fn advance(tx: &Tx, webhook: WebhookId) -> Result<()> {
         },
     )?;
     for event in events {
-        if let Some(topic) = Topic::of(event.kind).filter(|topic| topics.contains(topic))
-            && let Some(data) = data(tx, &actor, topic, &event)?
-        {
-            deliveries::queue(
-                tx,
-                webhook,
-                topic,
-                &json!({"type": topic, "timestamp": event.at, "data": data}),
-            )?;
+        if let Some(topic) = Topic::of(event.kind).filter(|topic| topics.contains(topic)) {
+            queue(tx, &actor, webhook, topic, &event)?;
         }
     }
     tx.execute("UPDATE webhooks SET cursor = ? WHERE id = ?", (to, webhook)).map(drop)
+}
+
+fn queue(tx: &Tx, actor: &Actor, webhook: WebhookId, topic: Topic, event: &Logged) -> Result<()> {
+    let Some(data) = data(tx, actor, topic, event)? else { return Ok(()) };
+    deliveries::queue(tx, webhook, topic, &json!({"type": topic, "timestamp": event.at, "data": data}))
 }
 
 /// The records as they are now, in the shapes of the API, beside what the event changed. Spam that arrives has none.
@@ -125,12 +126,27 @@ fn data(tx: &Tx, actor: &Actor, topic: Topic, event: &Logged) -> Result<Option<V
         let message =
             if_found(messages::find(tx, actor, id, None))?.map(|message| Excerpt::new(message, false).show());
         (data["message_id"], data["message"]) = (json!(id), json!(message));
+    } else if topic == Topic::WorkflowStep {
+        data["run"] = event.after.clone();
     } else if topic != Topic::ConversationCreated {
         (data["before"], data["after"]) = (event.before.clone(), event.after.clone());
     }
     Ok(Some(data))
 }
 
-fn if_found<T>(found: Result<T>) -> Result<Option<T>> {
-    found.map(Some).or_else(|error| if error.code == Code::NotFound { Ok(None) } else { Err(error) })
+pub fn tell_of_step(
+    tx: &Tx,
+    actor: &Actor,
+    webhook: WebhookId,
+    conversation: ConversationId,
+    run: Value,
+) -> Result<()> {
+    let event = Logged {
+        kind: EventKind::WorkflowApplied,
+        conversation: Some(conversation),
+        before: Value::Null,
+        after: run,
+        at: tx.now,
+    };
+    queue(tx, actor, super::find(tx, actor, webhook)?.id, Topic::WorkflowStep, &event)
 }

@@ -9,6 +9,7 @@ use crate::access::permissions::Role;
 use crate::access::workspaces::{self, Workspace};
 use crate::access::{Actor, accounts};
 use crate::desk::metrics::retally::Retally;
+use crate::desk::targets::settings::Recalculate;
 use crate::operation::{Class, Operation};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
@@ -50,6 +51,7 @@ fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Saved> {
     let workspace = workspaces::update(tx, before.id, name, timezone)?;
     if workspace.timezone != before.timezone {
         Retally::all_of(workspace.id).schedule(tx, tx.now)?;
+        Recalculate::begin(tx, workspace.id)?;
     }
     let state = |it: &Workspace| json!({"name": it.name, "timezone": it.timezone});
     Event::new(EventKind::WorkspaceUpdated)

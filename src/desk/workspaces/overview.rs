@@ -7,6 +7,8 @@ use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, members};
 use crate::desk::ai::Models;
 use crate::desk::first_answers::Mode;
+use crate::desk::targets::hours::Hours;
+use crate::desk::targets::settings::{Policy, Targets};
 use crate::desk::{channels, ratings};
 use crate::operation::{Call, Class, Nothing, Operation};
 use crate::platform::clock::Time;
@@ -19,7 +21,7 @@ pub fn get_organization_settings() -> Operation {
     Operation::with_call("get_organization_settings", Class::Read, settings)
         .tool(Scope::SettingsRead, Tier::Read)
         .get("/workspace")
-        .describe("Reads this workspace's settings: its name, organization, time zone, plan and AI settings.")
+        .describe("Reads this workspace's settings: its name, organization, time zone, business hours, response targets, plan and AI settings.")
 }
 
 pub fn list_workspaces() -> Operation {
@@ -45,6 +47,10 @@ struct Organization {
     timezone: String,
     created_at: Time,
     asks_for_ratings: bool,
+    /// Null if the desk is always open.
+    business_hours: Option<Hours>,
+    /// In business time, by priority.
+    response_targets: Option<Targets>,
     ai_settings: AiSettings,
 }
 
@@ -62,7 +68,10 @@ fn settings(call: &Call, _: Nothing) -> Result<Settings> {
     let answering = channels::all(tx, actor)?
         .into_iter()
         .filter(|it| it.is_connected && it.first_answers == Mode::Answers);
+    let Policy { hours, targets } = Policy::of(tx, workspace.id)?;
     let organization = Organization {
+        business_hours: hours,
+        response_targets: targets,
         organization_name: organization_of(tx, workspace.id)?,
         created_at: tx.value("SELECT created_at FROM workspaces WHERE id = ?", [workspace.id])?,
         id: workspace.id,

@@ -19,6 +19,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/011_knowledge.sql"),
     include_str!("../../../migrations/012_portal.sql"),
     include_str!("../../../migrations/013_oversight.sql"),
+    include_str!("../../../migrations/014_automation.sql"),
 ];
 
 pub fn apply(connection: &mut Connection) -> anyhow::Result<()> {

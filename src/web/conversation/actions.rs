@@ -6,7 +6,7 @@ use serde_json::json;
 use super::Place;
 use crate::desk::conversations;
 use crate::desk::personal::reading;
-use crate::platform::error::Error;
+use crate::platform::error::{Code, Error};
 use crate::web::acting::Fields;
 use crate::web::page::{Form, Page};
 
@@ -22,6 +22,9 @@ pub async fn act(place: Place, Form(mut fields): Form<Fields>) -> Page {
     fields.add("conversation_id", place.id);
     let act = async {
         let result = fields.submit(&place.site, &place.actor).await?;
+        if let Some(reason) = result["run"]["reason"].as_str() {
+            return Err(Error::new(Code::Conflict, "The workflow stopped before its end.", reason).into());
+        }
         Ok(serde_json::from_value(result["conversation"]["id"].clone()).unwrap_or(place.id))
     };
     place.after(act).await

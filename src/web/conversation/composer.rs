@@ -14,7 +14,7 @@ use crate::desk::messages::{self, Message, MessageKind};
 use crate::desk::personal::unsent::Unsent;
 use crate::desk::uploads::{self, Upload};
 use crate::platform::error::{Code, Error, Failure, Result};
-use crate::platform::id::{ConversationId, MessageId, UploadId};
+use crate::platform::id::{ConversationId, MessageId, ResponseId, UploadId};
 use crate::platform::secret::{random_hex, sha256};
 use crate::platform::store::Tx;
 use crate::web::display;
@@ -39,6 +39,7 @@ pub struct FormState {
     expected_to: Option<Vec<String>>,
     replies_waiting: Option<usize>,
     new_upload_ids: Vec<UploadId>,
+    response_id: Option<ResponseId>,
     /// The button that was pressed: `resolve`, a time's name, or `at` for the time in `send_at`.
     then: String,
     send_at: String,
@@ -168,6 +169,7 @@ impl Composer {
                 json!({
                     "conversation_id": conversation,
                     "draft_id": unsent.draft_id,
+                    "response_id": state.response_id,
                     "cc": unsent.cc.as_deref().map(addresses),
                     "bcc": addresses(&unsent.bcc),
                     "last_seen_message_id": state.last_seen_message_id,

@@ -48,6 +48,7 @@ pub struct Thread {
     pub tags: Vec<Tag>,
     pub verdict: Verdict,
     pub has_knowledge: bool,
+    pub has_model: bool,
     pub other_conversations: Vec<Conversation>,
     /// The same mail's conversations in other mailboxes.
     pub elsewhere: Vec<Receipt>,
@@ -107,6 +108,7 @@ impl Thread {
             entries: in_order(page, timeline::between(tx, id, start..end.0, MAX_CHANGES)?),
             verdict: Verdict::of(tx, id)?,
             has_knowledge: !knowledge::list::is_empty(tx, actor)?,
+            has_model: platform.language_model.is_some(),
             tags: tag::of(tx, &conversation)?,
             other_conversations: of_same_contact(tx, actor, &conversation)?,
             elsewhere: receipts::list::elsewhere(tx, actor, id)?,

@@ -12,6 +12,7 @@ use crate::desk::paging::Paging;
 use crate::desk::personal::reading;
 use crate::desk::personal::unsent::Unsent;
 use crate::desk::tags::{self, Tag};
+use crate::desk::workflows::{self, Workflow};
 use crate::platform::Platform;
 use crate::platform::error::Result;
 use crate::platform::id::ConversationId;
@@ -44,6 +45,7 @@ pub struct Choices {
     /// Oneself first.
     pub assignees: Vec<Member>,
     pub tags: Vec<Tag>,
+    pub workflows: Vec<Workflow>,
 }
 
 impl List {
@@ -99,6 +101,10 @@ impl Choices {
         let mut assignees = members::list(tx, actor.workspace.id)?;
         assignees.retain(|member| member.role >= Role::Agent);
         assignees.sort_by_key(|member| Some(member.id) != actor.member_id());
-        Ok(Self { assignees, tags: tags::first(tx, actor, MAX_OFFERED_TAGS)? })
+        Ok(Self {
+            assignees,
+            tags: tags::first(tx, actor, MAX_OFFERED_TAGS)?,
+            workflows: workflows::manual(tx, actor)?,
+        })
     }
 }

@@ -8,7 +8,7 @@ use crate::access::{Actor, members};
 use crate::desk::channels;
 use crate::desk::conversations::selection::{ANY_RATING, NOBODY, Selection, View};
 use crate::desk::first_answers::Outcome;
-use crate::desk::metrics::outcomes::Ratings;
+use crate::desk::metrics::outcomes::{Ratings, Record};
 use crate::desk::metrics::period::PeriodInput;
 use crate::desk::metrics::review::{Breakdown, Figures, Review};
 use crate::desk::ratings::SCORES;
@@ -16,6 +16,7 @@ use crate::desk::tags;
 use crate::platform::clock::Day;
 use crate::platform::error::Result;
 use crate::platform::store::Tx;
+use crate::platform::text::capitalized;
 use crate::web::display;
 
 const MAX_BARS: i64 = 62;
@@ -70,6 +71,7 @@ impl Sections {
             ),
             pair.by("By channel", "Channel", channels, |it| &it.channels, |it, id| it.channel = Some(id)),
             pair.by_tag(tx, actor)?,
+            pair.by_target(),
             pair.by_score(),
             pair.by_first_answer(),
         ];
@@ -171,6 +173,26 @@ impl Pair {
             ("First response", Unit::Seconds),
             ("Rating", Unit::Rating),
         ]);
+        table
+    }
+
+    fn by_target(&self) -> Table {
+        let rows = self.now.targets.iter().map(|(target, Record { met, missed })| {
+            let before = self.before.targets.get(target).map(|record| record.missed);
+            let share = 100.0 * *met as f64 / (met + missed) as f64;
+            Row {
+                label: capitalized(&target.in_words()),
+                selection: Selection { missed: Some(*target), ..self.selection(View::All) },
+                values: vec![
+                    Some(*missed as f64),
+                    before.map(|count| count as f64),
+                    Some(*met as f64),
+                    Some(share),
+                ],
+            }
+        });
+        let mut table = Table::compared("Missed targets", "Target", Unit::Conversations, rows.collect());
+        table.columns.extend([("Met", Unit::Conversations), ("Met, of 100", Unit::Points)]);
         table
     }
 

@@ -1,15 +1,18 @@
 use askama::Template;
 use axum::extract::Path;
+use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::access::Actor;
-use crate::access::credentials::{self, Credential, CredentialKind};
+use crate::access::credentials::{Credential, CredentialKind};
 use crate::access::permissions::Tier;
+use crate::desk::authors;
 use crate::platform::error::Error;
 use crate::platform::secret::random_hex;
 use crate::platform::store::Tx;
+use crate::web::acting::Fields;
 use crate::web::client_setup::{self, Instructions};
 use crate::web::frame::{Frame, SETTINGS};
 use crate::web::page::{Form, Page, render_refusing};
@@ -20,7 +23,7 @@ use crate::web::{Site, State, display};
 #[template(path = "settings/tokens.html")]
 struct TokensPage<'a> {
     frame: Frame,
-    credentials: Vec<Credential>,
+    credentials: Vec<(Credential, Vec<String>)>,
     form: NewToken,
     created: Option<(&'a str, [Instructions; 3])>,
     error: Option<&'a Error>,
@@ -54,9 +57,17 @@ pub async fn create(site: State, SignedIn { actor, .. }: SignedIn, Form(form): F
     }
 }
 
-pub async fn revoke(site: State, session: SignedIn, Path(id): Path<String>) -> Page {
-    site.call(&session.actor, "revoke_credential", json!({"credential_id": id})).await?;
-    Ok(Redirect::to(TokensPage::PATH).into_response())
+/// Of a connected app too.
+pub async fn revoke(
+    site: State,
+    session: SignedIn,
+    Path(id): Path<String>,
+    uri: Uri,
+    Form(mut fields): Form<Fields>,
+) -> Page {
+    fields.add("credential_id", id);
+    fields.submit_to(&site, &session.actor, "revoke_credential").await?;
+    Ok(Redirect::to(uri.path().rsplitn(3, '/').last().unwrap_or_default()).into_response())
 }
 
 async fn render(
@@ -71,7 +82,7 @@ async fn render(
     let read = |tx: &Tx| {
         Ok(TokensPage {
             frame: Frame::read(tx, actor, SETTINGS)?,
-            credentials: credentials::list(tx, actor, CredentialKind::Token)?,
+            credentials: authors::with_works(tx, actor, CredentialKind::Token)?,
             form,
             created,
             error,

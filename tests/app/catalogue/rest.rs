@@ -59,7 +59,7 @@ fn assert_conforms(name: &str, schema: &Value, result: &Value) {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_tools_real_output_matches_its_openapi_schema() {
-    let desk = Desk::start().await;
+    let desk = super::desk().await;
     let (token, document) = (
         desk.agent("send").await.token,
         json_of(http().get(format!("{}/api/v1/openapi.json", desk.url))).await.1,

@@ -19,6 +19,9 @@ pub async fn samples(desk: &Desk, actor: &Actor, operation: &Operation) -> Value
     if operation.name.contains("widget") {
         return of_widgets(desk, &unique).await;
     }
+    if ["response", "workflow", "routine", "assist"].iter().any(|part| operation.name.contains(part)) {
+        return of_automation(desk, actor, operation, &unique).await;
+    }
     match ["knowledge", "a2a_", "ai_budget"].iter().any(|part| operation.name.contains(part)) {
         true => of_knowledge(desk, actor, &unique).await,
         false => of_the_inbox(desk, actor, &unique).await,
@@ -67,6 +70,7 @@ async fn of_the_inbox(desk: &Desk, actor: &Actor, unique: &str) -> Value {
         "source_ids": [desk.call("add_knowledge_text", json!({"name": "Sample", "body": "Hello"})).await["source"]["id"]],
         "undo_changes": {"since": "2020-01-01"},
         "paused": true,
+        "response_id": only_response(desk).await,
         "split_conversation": {"message_id": reply["message_id"]},
         "into_contact_id": desk.call("create_contact", json!({"name": unique})).await["contact"]["id"],
         "tag_id": tag,
@@ -126,6 +130,63 @@ async fn of_the_inbox(desk: &Desk, actor: &Actor, unique: &str) -> Value {
     })
 }
 
+async fn of_automation(desk: &Desk, actor: &Actor, operation: &Operation, unique: &str) -> Value {
+    for table in ["workflows", "routines", "response_groups"] {
+        let sql = format!("DELETE FROM {table} WHERE workspace_id = ?");
+        desk.platform.store.write(|tx| tx.execute(&sql, [desk.owner.workspace.id])).await.unwrap();
+    }
+    let conversation = desk
+        .receive(Mail::from(&format!("{MARKER} <{MARKER}{unique}@example.com>")).header("Subject", MARKER))
+        .await;
+    let response = only_response(desk).await;
+    let group = desk.call("create_response_group", json!({"name": "Old"})).await["group"]["id"].take();
+    let steps = json!([{"action": "note", "content": "For {{name}}"}]);
+    let (workflow, routine) =
+        (desk.workflow(Value::Null, steps.clone()).await, desk.routine(json!({})).await);
+    let assist = json!({"assist": "rewrite", "text": "Hello", "wait_seconds": 0});
+    let run = match operation.name {
+        "get_workflow_run" => {
+            desk.call("apply_workflow", on(&conversation, json!({"workflow_id": workflow}))).await
+        }
+        "stop_routine_run" => desk.call("run_routine", routine.clone()).await,
+        "run_assist" if operation.permit(actor).is_ok() => {
+            desk.try_as(actor, "run_assist", assist).await.unwrap()
+        }
+        _ => json!({"run": {"id": "none"}}),
+    };
+    json!({
+        "name": format!("New {unique}"),
+        "content": "Hello",
+        "query": "Hello",
+        "prompt": "Look",
+        "scopes": ["metrics:read"],
+        "steps": steps,
+        "idempotency_key": unique,
+        "conversation_id": conversation,
+        "conversation_ids": [conversation],
+        "bulk_send_saved_response": {"conversation_ids": [conversation]},
+        "search_preview_id": desk.call("search_conversations", json!({"create_preview": true, "status": "spam"})).await["search_preview_id"],
+        "response_id": response,
+        "response_ids": [response],
+        "add_response_ids": [response],
+        "remove_response_ids": [response],
+        "group_id": group,
+        "group_ids": [group],
+        "workflow_id": workflow,
+        "routine_id": routine["routine_id"],
+        "recipe_id": "-",
+        "run_id": run["run"]["id"],
+        "run_assist": {"assist": "summarize", "conversation_id": conversation},
+    })
+}
+
+async fn only_response(desk: &Desk) -> Value {
+    let sql = "DELETE FROM responses WHERE workspace_id = ?";
+    desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
+    desk.call("create_response", json!({"name": "Old", "content": "Hello {{name}}"})).await["response"]["id"]
+        .take()
+}
+
 async fn of_widgets(desk: &Desk, unique: &str) -> Value {
     for old in desk.call("list_widgets", json!({})).await["widgets"].as_array().unwrap() {
         desk.call("delete_widget", json!({"widget_id": old["widget_id"]})).await;
@@ -166,7 +227,7 @@ async fn of_knowledge(desk: &Desk, actor: &Actor, unique: &str) -> Value {
         "add_knowledge_text": {"body": "Hello", "tags": []},
         "update_knowledge_source": {"tags": []},
         "restore_knowledge_version": {"version": 1},
-        "set_ai_budget": {"monthly_tokens": 1},
+        "set_ai_budget": {"monthly_tokens": 1_000_000_000},
         "entries": [{"name": "Sample", "body": "Hello"}],
         "questions": ["Hello"],
         "task_description": format!("Close this, {MARKER} wants a person and cannot log in"),

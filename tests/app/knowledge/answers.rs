@@ -1,29 +1,8 @@
 use super::*;
 
-pub const COMPLETIONS: &str = "/v1/chat/completions";
 const SURE: &str = "Can I send unused gear back for a refund?";
 /// It has a few words in common with a source, too few for a quotation.
 const UNSURE: &str = "Can a parcel reach Norway by Friday?";
-
-pub fn says(content: &str) -> (u16, (&'static str, String), Vec<u8>) {
-    let choice = json!({"message": {"role": "assistant", "content": content}, "finish_reason": "stop"});
-    answers(200, json!({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 7}}))
-}
-
-pub fn answers(status: u16, body: Value) -> (u16, (&'static str, String), Vec<u8>) {
-    (status, ("retry-after", "0".to_owned()), body.to_string().into())
-}
-
-pub async fn desk_and_model() -> (Desk, Site) {
-    let model = Site::start().await;
-    let desk = Desk::with_config(&format!(
-        "[ai]\nbase_url = '{}/v1/'\nmodel = 'small'\napi_key = 'sesame'\ntimeout_seconds = 2",
-        model.url
-    ))
-    .await;
-    desk.stock().await;
-    (desk, model)
-}
 
 async fn spent(desk: &Desk) -> Value {
     let usage = desk.call("get_ai_usage", json!({})).await;

@@ -1,5 +1,4 @@
 use super::*;
-use crate::knowledge::answers::{COMPLETIONS, answers, desk_and_model, says};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_model_writes_a_cited_answer_from_customers_knowledge_and_the_visitors_own_words() {

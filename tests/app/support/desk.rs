@@ -13,15 +13,17 @@ use helpdesk::platform::clock::{Clock, Time};
 use helpdesk::platform::config::Config;
 use helpdesk::platform::config::ai::EmbeddingModel;
 use helpdesk::platform::jobs::Lane;
-use helpdesk::server::{Server, job_runner};
+use helpdesk::server::{Server, automate, job_runner};
 use rusqlite::types::FromSql;
 use tempfile::TempDir;
 use tokio::sync::OnceCell;
+use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::*;
 
 pub const OWNER: &str = "sam@example.com";
+pub const UNLIMITED: &str = "rate_limits.enabled = false\nnetwork.allow_private = ['127.0.0.1/32']";
 pub const PASSWORD: &str = "correct horse battery staple";
 
 /// A server in this process, seen from one of its workspaces.
@@ -32,28 +34,45 @@ pub struct Desk {
     pub dispatcher: Arc<Dispatcher>,
     pub platform: Arc<Platform>,
     pub owner: Actor,
-    _running: Arc<(DropGuard, TempDir)>,
+    running: Arc<(DropGuard, JoinHandle<anyhow::Result<()>>, TempDir, String)>,
 }
 
 impl Desk {
     pub async fn start() -> Self {
-        Self::with_config("rate_limits.enabled = false\nnetwork.allow_private = ['127.0.0.1/32']").await
+        Self::with_config(UNLIMITED).await
     }
 
     pub async fn with_config(toml: &str) -> Self {
-        let folder = TempDir::new().unwrap();
+        Self::serve(TempDir::new().unwrap(), toml, Clock::default(), None).await
+    }
+
+    /// Stops the server, lets time pass, and starts it again on the same data.
+    pub async fn restart(self, downtime: SignedDuration) -> Self {
+        let (guard, server, folder, toml) = Arc::into_inner(self.running).expect("no clone of it is left");
+        drop(guard);
+        server.await.unwrap().unwrap();
+        let clock = self.platform.clock.clone();
+        drop((self.dispatcher, self.platform));
+        clock.advance(downtime);
+        Self::serve(folder, &toml, clock, Some(self.owner)).await
+    }
+
+    async fn serve(folder: TempDir, toml: &str, clock: Clock, owner: Option<Actor>) -> Self {
         let mut config = Config::parse(toml).unwrap();
         (config.listen, config.data_dir) = ("127.0.0.1:0".parse().unwrap(), folder.path().join("data"));
         config.executable = Some(env!("CARGO_BIN_EXE_helpdesk").into());
         if !toml.contains("embedding_model") {
             config.ai.embedding_model = EmbeddingModel::Off;
         }
-        let server = Server::bind(config, Clock::default()).await.unwrap();
+        let server = Server::bind(config, clock).await.unwrap();
         let (dispatcher, stop) = (server.dispatcher.clone(), CancellationToken::new());
         let mail_listener = server.mail_listener.as_ref().map(|listener| listener.address().unwrap());
-        tokio::spawn(server.run(stop.clone()));
+        let server = tokio::spawn(server.run(stop.clone()));
         let platform = dispatcher.platform.clone();
-        let owner = found(&platform, "Main", OWNER, "Sam").await;
+        let owner = match owner {
+            Some(owner) => owner,
+            None => found(&platform, "Main", OWNER, "Sam").await,
+        };
         let url = format!("http://{}", platform.config.listen);
         Self {
             url,
@@ -61,7 +80,7 @@ impl Desk {
             dispatcher,
             platform,
             owner,
-            _running: Arc::new((stop.drop_guard(), folder)),
+            running: Arc::new((stop.drop_guard(), server, folder, toml.to_owned())),
         }
     }
 
@@ -164,16 +183,17 @@ impl Desk {
     /// Moves the clock, and returns when every job that came due has been run.
     pub async fn wait(&self, time: SignedDuration) {
         self.platform.clock.advance(time);
-        let runner = job_runner();
+        let runner = job_runner(&self.dispatcher);
         loop {
             for lane in Lane::ALL {
-                while runner.run_next(&self.platform, *lane).await.unwrap() {}
+                while runner.run_next(*lane).await.unwrap() {}
             }
-            if fan_out::step(&self.platform.store).await.unwrap() {
+            // The server's own workers may hold a job, whose events are then still to be read.
+            let (was_idle, store) = (!self.has_work().await, &self.platform.store);
+            if automate(store).await.unwrap() || fan_out::step(store).await.unwrap() {
                 continue;
             }
-            // The server's own workers may hold a job.
-            if !self.has_work().await {
+            if was_idle && !self.has_work().await {
                 return;
             }
             tokio::task::yield_now().await;

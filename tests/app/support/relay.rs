@@ -28,12 +28,18 @@ pub struct Sent {
 
 impl Desk {
     /// A desk whose mailbox, support@shop.example, sends through the relay.
-    pub async fn with_relay(mut settings: Value) -> (Self, Relay) {
-        let (desk, relay) = (Self::start().await, Relay::start().await);
+    pub async fn with_relay(settings: Value) -> (Self, Relay) {
+        let desk = Self::start().await;
+        let relay = desk.relay(settings).await;
+        (desk, relay)
+    }
+
+    pub async fn relay(&self, mut settings: Value) -> Relay {
+        let relay = Relay::start().await;
         (settings["type"], settings["address"], settings["smtp"]) =
             (json!("email"), json!("support@shop.example"), relay.server());
-        desk.call("connect_channel", settings).await;
-        (desk, relay)
+        self.call("connect_channel", settings).await;
+        relay
     }
 
     pub async fn integration(&self) -> Value {

@@ -7,6 +7,8 @@ use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use tokio::net::TcpListener;
 
+use super::model::Answer;
+
 /// A web server that answers as it is told, and remembers what it was asked.
 #[derive(Clone)]
 pub struct Site {
@@ -14,8 +16,6 @@ pub struct Site {
     answers: Arc<Mutex<HashMap<String, VecDeque<Answer>>>>,
     requests: Arc<Mutex<Vec<Request>>>,
 }
-
-type Answer = (u16, (&'static str, String), Vec<u8>);
 
 #[derive(Clone)]
 pub struct Request {

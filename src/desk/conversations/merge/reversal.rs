@@ -7,6 +7,7 @@ use crate::access::Actor;
 use crate::desk::conversations::snooze::Wake;
 use crate::desk::conversations::summary::Summary;
 use crate::desk::conversations::{self, Conversation, assign, quality};
+use crate::desk::targets;
 use crate::platform::error::Result;
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::ConversationId;
@@ -22,7 +23,7 @@ const MOVED: [(&str, &str); 5] = [
     ("conversation_merges", "into_id"),
 ];
 /// Rows of these are dropped, or fall together with those of the other.
-const MIXED: [&str; 3] = ["audiences", "mail_thread_ids", "mail_participants"];
+const MIXED: [&str; 4] = ["audiences", "mail_thread_ids", "mail_participants", "target_results"];
 /// What the conversation that remains takes over without an event of its own.
 const TAKEN_OVER: &str = "created_at, day, hour, waiting_since, has_failed_to_send, rating, rating_comment, rated_at, rated_day, escalation, first_answer";
 
@@ -98,6 +99,7 @@ pub fn undo(tx: &Tx, actor: &Actor, into: &Conversation, snapshot: Value) -> Res
         Wake { workspace: actor.workspace.id, conversation: from.id }.schedule(tx, until)
     })?;
     for (one, other) in [(into, &from), (&from, into)] {
+        targets::refresh(tx, one.id)?;
         Event::new(EventKind::Unmerged)
             .on(one.id)
             .after(json!({"id": other.id, "number": other.number}))
