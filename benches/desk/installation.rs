@@ -43,8 +43,9 @@ impl Installation {
             ensure!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
         }
 
-        let token =
-            String::from_utf8(command(home, "token create --label Timing --tier send").output()?.stdout)?;
+        let token = String::from_utf8(
+            command(home, "token create --label Timing --tier send --scope all").output()?.stdout,
+        )?;
         let mut server = command(home, "serve").stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let greeting = BufReader::new(server.stdout.as_mut().context("no output")?)
             .lines()

@@ -1,5 +1,6 @@
-//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [pages] [chat] [knowledge] [oversight] [CONVERSATIONS]`.
+//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [pages] [chat] [knowledge] [oversight] [automation] [CONVERSATIONS]`.
 
+mod automation;
 mod chat;
 mod history;
 mod installation;
@@ -11,7 +12,7 @@ mod timing;
 use self::history::Dice;
 use self::installation::Installation;
 
-const PARTS: [&str; 4] = ["pages", "chat", "knowledge", "oversight"];
+const PARTS: [&str; 5] = ["pages", "chat", "knowledge", "oversight", "automation"];
 const USUAL_SIZE: usize = 100_000;
 
 #[tokio::main(flavor = "current_thread")]
@@ -29,6 +30,7 @@ async fn main() -> anyhow::Result<()> {
             "pages" => pages::time(&desk, &mut dice).await?,
             "chat" => chat::time(&desk, &mut dice).await?,
             "knowledge" => knowledge::time(&desk, &mut dice).await?,
+            "automation" => automation::time(&desk).await?,
             _ => oversight::time(&desk).await?,
         }
     }

@@ -9,7 +9,7 @@ const browser = await launch();
 after(() => Promise.all([browser.close(), demo.stop()]));
 demo.run(["--demo", "mail", "deliver"], "This is no mail.");
 
-const SETTINGS = ["profile", "workspace", "members", "channels", "mail", "widgets", "widgets/2", "answers", "tags", "tokens", "apps", "webhooks", "audit"];
+const SETTINGS = ["profile", "workspace", "members", "channels", "mail", "widgets", "widgets/2", "answers", "tags", "responses", "hours", "workflows", "workflows/new", "routines", "routines/new?recipe=morning_triage", "tokens", "apps", "webhooks", "audit"];
 const PAGES = ["notifications", "contacts", "activity", "reports", "knowledge", "knowledge/gaps", "knowledge/new", "knowledge/try?q=can+I+swap+it+for+another+size", "search?q=ordr", ...SETTINGS.map((name) => `settings/${name}`)];
 
 async function inspectAll(page, desk, prefix, paths) {
