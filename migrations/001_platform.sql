@@ -13,6 +13,7 @@ CREATE TABLE events (
   workspace_id INTEGER NOT NULL,
   member_id INTEGER,
   credential_id INTEGER, -- with no member, the one whose change set the workflow off
+  lowered_by INTEGER, -- a credential below the send tier whose change this one only carries over
   workflow TEXT, -- its name at the time
   kind TEXT NOT NULL,
   conversation_id INTEGER,

@@ -31,6 +31,8 @@ use crate::{api, catalogue, mcp, oauth, web};
 /// How long a client may take to send a request's body.
 const BODY_DEADLINE: Duration = Duration::from_secs(60);
 
+const LOCK_FILE: &str = "serve.lock";
+
 pub struct Server {
     pub dispatcher: Arc<Dispatcher>,
     listener: TcpListener,
@@ -88,8 +90,12 @@ impl Server {
     }
 }
 
+pub fn is_running(config: &Config) -> bool {
+    File::open(config.data_dir.join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock_shared().is_err())
+}
+
 fn lock_data_folder(config: &Config) -> anyhow::Result<File> {
-    let lock = File::create(config.data_dir.join("serve.lock"))?;
+    let lock = File::create(config.data_dir.join(LOCK_FILE))?;
     match lock.try_lock() {
         Ok(()) => Ok(lock),
         Err(TryLockError::WouldBlock) => {

@@ -47,6 +47,8 @@ impl Call {
         let sending = async {
             stop.run_until_cancelled(dispatcher.platform.job_awaited.notified()).await?;
             let lane = dispatcher.find(&self.operation).and_then(|operation| operation.awaited_lane());
+            // A run that it begins it must finish, however long that takes.
+            let lane = lane.filter(|_| !crate::server::is_running(&dispatcher.platform.config));
             let runner = Arc::new(job_runner(dispatcher));
             let lanes = lane.into_iter().chain([Lane::Sending]);
             join_all(lanes.map(|lane| work_lane(runner.clone(), lane, stop.clone()))).await;
@@ -55,7 +57,7 @@ impl Call {
         // In this order, so that it is listening before the call begins.
         match tokio::join!(biased; sending, call) {
             // A slow server may have answered since the call stopped waiting.
-            (Some(()), Ok(result)) => Ok(dispatcher.complete(&self.operation, result).await?),
+            (Some(()), Ok(result)) => Ok(dispatcher.look_again(owner, &self.operation, result).await?),
             (_, outcome) => outcome,
         }
     }

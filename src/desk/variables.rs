@@ -8,6 +8,7 @@ use super::contacts::{self, Contact};
 use super::conversations::Conversation;
 use crate::access::Actor;
 use crate::platform::error::{Error, Result};
+use crate::platform::phrases::Phrases;
 use crate::platform::store::Tx;
 use crate::platform::text::{filled, one_line};
 
@@ -15,6 +16,14 @@ pub const NAMES: [&str; 6] = ["first_name", "name", "email", "number", "agent", 
 
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{([^{}|]*)(?:\|([^{}]*))?\}\}").expect("the pattern is valid"));
+
+/// What is left of a variable that lacks a brace.
+static SLIP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(&format!(r"(?i)\{{+\s*({})\s*[|}}]", NAMES.join("|"))).expect("the pattern is valid")
+});
+static TITLES: Phrases =
+    Phrases::new("dr|prof|mr|mrs|ms|mx|miss|sir|rev|herr|frau|mme|sr|sra|jr|ii|iii|phd|md|mba|esq");
+static OF_COMPANIES: Phrases = Phrases::new("inc|ltd|llc|llp|plc|corp|gmbh|team|support");
 
 /// In the order of `NAMES`.
 pub struct Variables([Option<String>; NAMES.len()]);
@@ -72,6 +81,12 @@ impl Variables {
 
 /// Refuses a text that names a variable which does not exist.
 pub fn check(text: &str) -> Result<()> {
+    if let Some(slip) = SLIP.captures(&VARIABLE.replace_all(text, "")) {
+        return Err(Error::invalid(
+            "content",
+            format!("A variable has two braces on each side: {{{{{}}}}}.", &slip[1]),
+        ));
+    }
     let unknown =
         VARIABLE.captures_iter(text).map(|found| name_of(&found)).find(|name| !NAMES.contains(&&**name));
     unknown.map_or(Ok(()), |name| {
@@ -93,9 +108,25 @@ fn name_of(found: &Captures) -> String {
     one_line(&found[1], 40).to_lowercase()
 }
 
-/// "Doe, Jo" has the first name last.
+/// "Doe, Jo" has the first name last. A company, an address and "Dr. Lee" have none.
 fn first_name(name: &str) -> Option<&str> {
-    name.rsplit(',').next()?.split_whitespace().next()
+    let is_among = |list: &Phrases, word: &str| list.has(&word.replace(['.', ','], "").to_lowercase());
+    if name.contains(|c: char| c == '@' || c.is_numeric())
+        || name.split_whitespace().any(|word| is_among(&OF_COMPANIES, word))
+    {
+        return None;
+    }
+    let mut parts = name
+        .split(',')
+        .map(|part| part.split_whitespace().filter(|word| !is_among(&TITLES, word)).collect::<Vec<_>>())
+        .filter(|words| !words.is_empty());
+    let (first, second) = (parts.next()?, parts.next());
+    let is_family_name = first.len() == 1 || first[0].starts_with(char::is_lowercase);
+    match second {
+        Some(given) if is_family_name => Some(given[0]),
+        _ if first.len() == 1 && name.split_whitespace().count() > 1 => None,
+        _ => Some(first[0]),
+    }
 }
 
 /// A customer chooses their own name, which must not become a link in our Markdown.

@@ -107,6 +107,19 @@ pub fn using(tx: &Tx, actor: &Actor, id: &str) -> Result<Vec<Named<WorkflowId>>>
     Ok(users.map(|workflow| Named { id: workflow.id, name: workflow.name }).collect())
 }
 
+/// Without it, a condition such as "it lacks the tag" would hold for everyone.
+pub fn require_no_condition_on(tx: &Tx, actor: &Actor, id: &str) -> Result<()> {
+    let reads_it =
+        |workflow: &Workflow| workflow.trigger.iter().flat_map(|it| &it.conditions).any(|it| it.value == id);
+    all(tx, actor)?.into_iter().find(reads_it).map_or(Ok(()), |workflow| {
+        Err(Error::new(
+            Code::Conflict,
+            format!("A condition of the workflow {} names it.", workflow.name),
+            "Change or delete that workflow first.",
+        ))
+    })
+}
+
 fn select(
     tx: &Tx,
     actor: &Actor,

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -147,13 +148,22 @@ impl Dispatcher {
     }
 
     /// Brings a change's result up to date with the work that it queued.
-    pub async fn complete(&self, name: &str, result: Json) -> Result<Json> {
+    async fn complete(&self, name: &str, result: Json) -> Result<Json> {
         let Some(afterwards) = self.find(name).and_then(|operation| operation.afterwards) else {
             return Ok(result);
         };
         let mut completed = result.to_value()?;
         // The change stands, so the caller must not be told that the call failed.
         afterwards(&self.platform, &mut completed).await.map_or(Ok(result), |()| Json::of(&completed))
+    }
+
+    /// The same for a call that has returned, whose run may have ended since.
+    pub async fn look_again(&self, actor: &Actor, name: &str, result: Json) -> Result<Json> {
+        let result = self.complete(name, result).await?;
+        match self.find(name).and_then(|operation| operation.following.as_ref()) {
+            Some(following) => following.follow(&self.platform, actor, result, Duration::ZERO).await,
+            None => Ok(result),
+        }
     }
 
     fn admit(&self, actor: &Actor, operation: &Operation) -> Result<()> {

@@ -76,8 +76,8 @@ test("a manual workflow is run by keyboard, on one conversation and on a selecti
   await follow(page, "g Enter");
   await page.getByText("Tag accounts added by Sam with the workflow Pass on").waitFor();
   await page.goto(`${desk.url}/inbox`);
-  for (const key of ["X", "g", "Enter"]) await page.keyboard.press(key);
-  await page.locator(".row:first-child .chip", { hasText: "accounts" }).waitFor();
+  for (const key of ["J", "J", "J", "g", "Enter"]) await page.keyboard.press(key);
+  await page.locator(".row:nth-child(2) .chip", { hasText: "accounts" }).waitFor();
   assert.equal(await page.locator(".row .chip", { hasText: "accounts" }).count(), await page.locator(".row").count());
 });
 

@@ -10,6 +10,7 @@ use super::tag::{self, Tagged};
 use super::{Conversation, assign, priority, scheduled};
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, members};
+use crate::desk::occasions::aspects::{self, Aspect};
 use crate::desk::personal::unsent::Unsent;
 use crate::desk::{chat, targets};
 use crate::operation::{Class, Operation};
@@ -96,15 +97,18 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
 
 /// The one that remains is as pressing as either was, so that nothing waiting is buried.
 fn inherit(tx: &Tx, actor: &Actor, from: &Conversation, into: &Conversation) -> Result<()> {
-    let own = tag::of(tx, into)?;
+    let (own, mut changed) = (tag::of(tx, into)?, Vec::new());
     for tag in tag::of(tx, from)?.iter().filter(|tag| !own.iter().any(|kept| kept.excludes(tag))) {
-        tag::add(tx, actor, into, tag)?;
+        changed.extend(tag::add(tx, actor, into, tag)?.then_some(Aspect::Tag(tag.id)));
     }
-    priority::set(tx, actor, into, into.priority.max(from.priority))?;
+    changed.extend(
+        priority::set(tx, actor, into, into.priority.max(from.priority))?.then_some(Aspect::Priority),
+    );
     let due =
         |conversation: &Conversation| (conversation.status, conversation.snoozed_until.unwrap_or(Time::MAX));
     if due(from) < due(into) {
-        status::set(tx, actor, into, from.status, from.snoozed_until)?;
+        changed
+            .extend(status::set(tx, actor, into, from.status, from.snoozed_until)?.then_some(Aspect::Status));
     }
     let into = super::find(tx, actor, into.id)?;
     let assignee = from
@@ -113,9 +117,9 @@ fn inherit(tx: &Tx, actor: &Actor, from: &Conversation, into: &Conversation) -> 
         .map(|id| members::active(tx, id))
         .transpose()?;
     if let Some(assignee) = assignee.flatten().filter(|member| assign::can_take(member, &into)) {
-        assign::set(tx, actor, &into, Some(&assignee))?;
+        changed.extend(assign::set(tx, actor, &into, Some(&assignee))?.then_some(Aspect::Assignee));
     }
-    Ok(())
+    changed.into_iter().try_for_each(|aspect| aspects::carry_over(tx, aspect, from.id, into.id))
 }
 
 /// It began when the older one did. A reply in one did not answer the other, so the longer wait goes on.

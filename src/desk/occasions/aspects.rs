@@ -32,7 +32,7 @@ impl Aspect {
             Self::Tag(id) => (EventKind::Tagged, Some(EventKind::Untagged), Some(id.to_string())),
         };
         tx.first(
-            "SELECT e.id, e.workflow IS NOT NULL, k.is_of_run IS TRUE, iif(k.tier <> 'send', k.id, NULL)
+            "SELECT e.id, e.workflow IS NOT NULL, k.is_of_run IS TRUE, iif(k.tier <> 'send', k.id, e.lowered_by)
              FROM events e LEFT JOIN credentials k ON k.id = e.credential_id
              WHERE e.conversation_id = ?1 AND e.kind GLOB 'conversation.*' AND e.kind IN (?2, ?3) AND e.undo IS NULL AND e.operation IS NOT ?4
                AND (?5 IS NULL OR ?5 IN (e.before ->> 'id', e.after ->> 'id'))
@@ -41,6 +41,12 @@ impl Aspect {
             |row| row.try_into().map(|(id, is_by_workflow, is_by_routine, lowering)| LastChange { id, is_by_workflow, is_by_routine, lowering }),
         )
     }
+}
+
+/// Call it after `into` has taken an aspect over from `from`, so that whoever set it there still counts.
+pub fn carry_over(tx: &Tx, aspect: Aspect, from: ConversationId, into: ConversationId) -> Result<()> {
+    let (lowering, change) = (lowered_by(tx, from, &[aspect])?, aspect.last_change(tx, into)?);
+    tx.execute("UPDATE events SET lowered_by = ? WHERE id = ?", (lowering, change.map(|it| it.id))).map(drop)
 }
 
 /// A lowered workflow's own changes carry that credential, so it cannot get round this by way of a second workflow.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Tag, TagKind, create, spelled_alike};
 use crate::access::Actor;
+use crate::desk::workflows;
 use crate::operation::{Class, Operation};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
@@ -66,6 +67,7 @@ fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Changed> {
 
 fn delete(tx: &Tx, actor: &Actor, input: OneTag) -> Result<Changed> {
     let tag = super::find(tx, actor, &input.tag_id.to_string())?;
+    workflows::require_no_condition_on(tx, actor, &tag.id.to_string())?;
     tx.execute("DELETE FROM conversation_tags WHERE tag_id = ?", [tag.id])?;
     tx.execute("DELETE FROM tags WHERE id = ?", [tag.id])?;
     Event::new(EventKind::TagDeleted).before(&tag).record(tx, actor)?;

@@ -129,6 +129,16 @@ fn span(text: &str) -> Result<Range<i32>, String> {
         Some(_) if text.matches('m').count() == 1 => {
             Err("write am or pm after both times, or neither".to_owned())
         }
+        // In "9-12, 1-5" the second span is not at night.
+        Some((start, end))
+            if end <= DAY / 2
+                && start < end
+                && start < DAY / 4
+                && !text.starts_with('0')
+                && !text.contains('m') =>
+        {
+            Err(format!("{text} could be night or afternoon; write 13:00 or 1pm, and 01:00 for the night"))
+        }
         Some((start, end)) if start < end => Ok(start..end),
         Some(_) => {
             Err(format!("{text} ends before it begins; write 17:00 or 5pm, and split a night at midnight"))

@@ -27,6 +27,7 @@ use crate::platform::store::Tx;
 
 /// So that five messages after hours do not get five answers.
 const ONCE_A_DAY: Allowance = Allowance { name: "a workflow's reply", most: 1, period: days(1) };
+const LOWERED: &str = "A credential that may not send changed what this workflow depends on.";
 pub const UNANSWERABLE: &str =
     "The customer's message is automatic, old, from a list or perhaps forged, so no machine answers it.";
 
@@ -101,6 +102,7 @@ impl Turn<'_> {
             Action::SetStatus => {
                 status::set(tx, actor, conversation, serde_json::from_value(json!(value))?, None)?
             }
+            Action::Webhook if actor.tier() < Tier::Send => return Ok(Effect::skipped(LOWERED)),
             Action::Webhook => {
                 let run = json!({"id": self.run, "workflow_id": self.workflow.id, "workflow_name": self.workflow.name, "step": self.index});
                 fan_out::tell_of_step(tx, actor, serde_json::from_value(json!(value))?, conversation.id, run)
@@ -120,8 +122,8 @@ impl Turn<'_> {
         let written = match actor.tier() {
             Tier::Read | Tier::Draft => {
                 let draft_id = Some(drafts::write::add(tx, actor, conversation, &text, &[])?);
-                let reason = "A credential that may not send changed what this workflow depends on.";
-                return Ok(Effect { outcome: Outcome::Drafted, draft_id, ..Effect::skipped(reason) });
+
+                return Ok(Effect { outcome: Outcome::Drafted, draft_id, ..Effect::skipped(LOWERED) });
             }
             Tier::Send if is_by_hand => Ok(reply::send(tx, actor, conversation, &Reply::plain(&text))?),
             Tier::Send

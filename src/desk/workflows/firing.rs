@@ -10,6 +10,7 @@ use crate::desk::conversations;
 use crate::desk::occasions::{self, Occasion};
 use crate::platform::clock::Time;
 use crate::platform::error::Result;
+use crate::platform::events::HISTORY;
 use crate::platform::id::{ConversationId, WorkflowId, WorkspaceId};
 use crate::platform::store::{Store, Tx};
 
@@ -71,6 +72,7 @@ impl Workflow {
         Some((self.timed_until?, tx.now - self.trigger.as_ref()?.length()?)).filter(|(from, to)| from < to)
     }
 
+    /// Not those whose silence was imported, or read from old mail.
     fn silent(
         &self,
         tx: &Tx,
@@ -85,10 +87,12 @@ impl Workflow {
             _ => ("reply", "replied_at", "status IN ('open', 'pending') AND NOT has_failed_to_send"),
         };
         let sql = format!(
-            "SELECT id, {since} FROM conversations INDEXED BY conversations_by_{index}
-             WHERE workspace_id = ? AND {since} > ? AND {since} <= ? AND {condition} ORDER BY {since} LIMIT ?"
+            "WITH silences AS (SELECT id, {since} AS since FROM conversations INDEXED BY conversations_by_{index}
+               WHERE workspace_id = ?1 AND {since} > ?2 AND {since} <= ?3 AND {condition})
+             SELECT id, since FROM silences s WHERE NOT EXISTS (SELECT 1 FROM events WHERE conversation_id = s.id AND created_at >= since
+               AND kind GLOB 'conversation.*' AND (kind = 'conversation.imported' OR operation = ?5)) ORDER BY since LIMIT ?4"
         );
-        tx.all(&sql, (desk.workspace.id, from, to, limit), |row| row.try_into())
+        tx.all(&sql, (desk.workspace.id, from, to, limit, HISTORY), |row| row.try_into())
     }
 
     /// Returns whether there may be more.

@@ -28,6 +28,7 @@ use crate::platform::jobs::{Job, Lane};
 use crate::platform::store::{AsJson, Tx};
 
 const KEPT_DAYS: i64 = 90;
+const WRITTEN_IN: &str = "Someone wrote in the conversation.";
 
 pub fn apply_workflow() -> Operation {
     Operation::new("apply_workflow", Class::Sensitive, apply)
@@ -169,6 +170,9 @@ impl Progress {
                 return self.end(tx, RunStatus::Failed, failure);
             }
             if let Some(length) = parse_length(&step.value).filter(|_| step.action == Action::Wait) {
+                if is_overtaken {
+                    return self.end(tx, RunStatus::Stopped, Some(WRITTEN_IN.to_owned()));
+                }
                 (self.run.resumes_at, self.marks) = (Some(tx.now + length), self.marks_now(tx)?);
                 return Resume(actor.workspace.id, id)
                     .schedule(tx, tx.now + length)
@@ -187,10 +191,10 @@ impl Progress {
         if has_failed { deliveries::mark_conversation(tx, conversation, true) } else { Ok(()) }
     }
 
-    /// The newest message that a person wrote, and the latest change of the status and of all else that it depends on.
+    /// Which messages people wrote, and the latest change of the status and of all else that it depends on.
     fn marks_now(&self, tx: &Tx) -> Result<Vec<Option<Cursor>>> {
         let id = self.run.brief.conversation_id;
-        let sql = "SELECT max(id) FROM messages WHERE conversation_id = ? AND kind IN ('incoming', 'reply') AND automatic IS NULL";
+        let sql = "SELECT sum(id) FROM messages WHERE conversation_id = ? AND kind IN ('incoming', 'reply') AND automatic IS NULL";
         let changes = self
             .watched
             .iter()
@@ -205,7 +209,7 @@ impl Progress {
             Err(reason) => reason,
             _ if !workflow.is_active() => workflow.hold.unwrap_or("The workflow was switched off."),
             _ if workflow.revision != self.revision => "The workflow's steps were changed.",
-            _ if marks[0] != self.marks[0] => "Someone wrote in the conversation.",
+            _ if marks[0] != self.marks[0] => WRITTEN_IN,
             _ if marks != self.marks => "The conversation was changed.",
             Ok(actor)
                 if if_found(conversations::find(tx, &actor, self.run.brief.conversation_id))?.is_none() =>

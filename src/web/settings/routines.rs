@@ -160,7 +160,9 @@ pub async fn run(site: State, Path(id): Path<RoutineRunId>, Acting { actor, form
     let page = site.platform.store.read(read).await?;
     let mut response = render_refusing(&page, page.form.error.as_ref())?;
     if page.run.finished_at.is_none() {
-        response.headers_mut().insert("refresh", 2.into());
+        // With the address spelled out, since a page that has a fragment would not be loaded again.
+        let again = format!("2; url={PATH}/runs/{id}").try_into().map_err(Error::internal)?;
+        response.headers_mut().insert("refresh", again);
     }
     Ok(response)
 }

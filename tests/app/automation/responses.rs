@@ -85,3 +85,30 @@ async fn groups_follow_their_responses_and_a_delete_says_what_loses_one() {
     desk.call("delete_response_group", json!({"group_id": group, "confirm_token": token})).await;
     assert_eq!(found("").await, json!(["Größe"]));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_first_name_is_never_a_title_a_company_or_an_address_and_a_lost_brace_is_refused() {
+    let (desk, relay) = Desk::with_relay(json!({})).await;
+    let id = saved(&desk, "Hello", "Hi {{first_name|there}}!").await;
+    let names = [
+        ("Jo Doe, PhD", "Jo"),
+        ("Acme, Inc.", "there"),
+        ("Dr. Ann Lee", "Ann"),
+        ("Dr Lee", "there"),
+        ("x@example.org", "there"),
+        ("van Berg, Jan", "Jan"),
+        ("Jo Doe, Sales", "Jo"),
+        ("Ana", "Ana"),
+    ];
+    for (number, (name, greeted)) in names.into_iter().enumerate() {
+        let conversation = desk.receive(Mail::from(&format!("\"{name}\" <p{number}@example.com>"))).await;
+        desk.call("send_saved_response", on(&conversation, json!({"response_id": id}))).await;
+        assert_has(relay.last().body("text/plain"), &format!("Hi {greeted}!"));
+    }
+    for content in ["Hi {first_name}", "Hi {{name}", "Hi {name|you}}"] {
+        assert_has(
+            &desk.refusal("create_response", json!({"name": "Slip", "content": content})).await["message"],
+            "two braces",
+        );
+    }
+}

@@ -138,3 +138,20 @@ async fn what_a_credential_made_is_paused_with_it_unless_an_owner_keeps_it() {
         (json!(["kept", "paused"]), json!(["kept"]))
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn what_a_draft_credential_set_still_lowers_after_a_merge_and_calls_no_webhook() {
+    let ((desk, relay), hook) = (Desk::with_relay(json!({})).await, Site::start().await);
+    let webhook = json!({"url": hook.serve("/", "text/plain", ""), "events": ["contact.deleted"]});
+    let webhook = desk.call("create_webhook", webhook).await["webhook"]["id"].take();
+    let (tagged, other) = (desk.conversation().await, desk.conversation().await);
+    desk.working("draft").await.update(&tagged, json!({"add_tags": ["approved"]})).await;
+    let steps = json!([reply("Refunded."), {"action": "webhook", "webhook_id": webhook}]);
+    let workflow = desk.workflow(when("conversation.tagged", &["tag is approved"]), steps).await;
+    desk.call("merge_conversations", on(&tagged, json!({"into_conversation_id": other}))).await;
+    assert_eq!(outcomes(&desk.runs(&workflow).await[0]), json!(["drafted", "skipped"]));
+    assert_eq!((relay.sent().len(), hook.requests().len()), (0, 0));
+
+    let guard = json!({"tag_id": desk.state(&other).await["tags"][0]["id"]});
+    assert_has(&desk.refusal("delete_tag", guard).await["message"], "the workflow Flow 1");
+}

@@ -57,6 +57,7 @@ async fn hours_and_targets_that_could_mean_two_things_are_refused_with_the_cause
     for (day, cause) in [
         ("9-5", "ends before"),
         ("1-5pm", "am or pm"),
+        ("9-12, 1-5", "night or afternoon"),
         ("9-13, 12-17", "overlap"),
         ("mornings", "09:00-17:00"),
         ("9-25", "09:00-17:00"),

@@ -107,3 +107,47 @@ async fn across_restarts_each_step_happens_once_and_a_missed_slot_is_not_made_up
     let runs = desk.call("get_routine", json!({"routine_id": routine})).await["routine"]["runs"].take();
     assert_eq!(each(&runs, "/status"), json!(vec!["missed"; 3]));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_silence_that_was_imported_sets_nothing_off() {
+    let desk = Desk::start().await;
+    let workflow = desk.workflow(when("no_reply 1h", &[]), json!([tag("late")])).await;
+    desk.wait(HOUR).await;
+    let at = desk.platform.clock.now() - 30 * MINUTE;
+    desk.import(&[json!({"contact": {"email": "jo@example.com"}, "status": "open", "created_at": at, "messages": [{"direction": "in", "created_at": at, "body": "Hello"}]})]).await;
+    let live = desk.conversation().await;
+    desk.wait(2 * HOUR).await;
+    assert_eq!(each(&json!(desk.runs(&workflow).await), "/conversation_id"), json!([live]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_wait_buries_no_question_that_came_before_the_run_began_or_by_a_merge() {
+    let desk = Desk::start().await;
+    let (asking, newer) = (desk.conversation().await, desk.conversation().await);
+    let steps = json!([wait("1m"), {"action": "resolve"}]);
+    let by_hand = desk.workflow(Value::Null, steps.clone()).await;
+    desk.call("apply_workflow", on(&newer, json!({"workflow_id": by_hand, "wait_seconds": 0}))).await;
+    desk.call("merge_conversations", on(&asking, json!({"into_conversation_id": newer}))).await;
+
+    let workflow = desk.workflow(when("message.received", &["message contains sorted"]), steps).await;
+    let set_cursor = async |to: i64| {
+        desk.platform
+            .store
+            .write(|tx| tx.execute("UPDATE workflows SET cursor = ? WHERE cursor IS NOT NULL", [to]))
+            .await
+            .unwrap()
+    };
+    let start = desk.sql("SELECT max(id) FROM events").await;
+    set_cursor(i64::MAX).await;
+    let thanks = Mail::from("jo@example.com").body("All sorted");
+    let backlog = desk.receive(thanks.clone()).await;
+    desk.platform.clock.advance(MINUTE);
+    desk.receive(Mail::from("jo@example.com").answering(&thanks).body("Wait, charged twice")).await;
+    set_cursor(start).await;
+    assert_eq!(desk.runs(&workflow).await[0]["status"], "stopped");
+    desk.wait(HOUR).await;
+    assert_eq!(
+        [&desk.state(&newer).await["status"], &desk.state(&backlog).await["status"]],
+        ["open", "open"]
+    );
+}
