@@ -5,6 +5,7 @@ CREATE TABLE channels (
   kind TEXT NOT NULL,
   name TEXT,
   address TEXT, -- what its messages are from
+  connection_id INTEGER REFERENCES connections ON DELETE SET NULL,
   is_connected INTEGER NOT NULL DEFAULT FALSE,
   can_send INTEGER NOT NULL DEFAULT FALSE,
   first_answers TEXT NOT NULL,
@@ -96,6 +97,7 @@ CREATE TABLE conversations (
   resolved_day INTEGER,
   has_failed_to_send INTEGER NOT NULL DEFAULT FALSE,
   visitor_id INTEGER REFERENCES visitors ON DELETE SET NULL, -- set while replies go into a widget
+  campaign_id INTEGER REFERENCES campaigns, -- the latest that it answers
   first_answer TEXT, -- what came of its automatic answers
   escalation TEXT, -- why they handed it over, until it is resolved
   rating INTEGER,
@@ -121,6 +123,7 @@ CREATE INDEX conversations_by_next_miss ON conversations (next_miss_at) WHERE ne
 CREATE INDEX conversations_failed_to_send ON conversations (workspace_id, last_activity_at) WHERE has_failed_to_send;
 CREATE INDEX conversations_by_first_answer ON conversations (workspace_id, first_answer, created_at) WHERE first_answer IS NOT NULL;
 CREATE INDEX conversations_by_rating ON conversations (workspace_id, rated_at) WHERE rating IS NOT NULL;
+CREATE INDEX conversations_by_campaign ON conversations (campaign_id) WHERE campaign_id IS NOT NULL;
 CREATE INDEX conversations_by_contact ON conversations (contact_id);
 CREATE INDEX conversations_by_creation ON conversations (workspace_id, created_at);
 
@@ -172,7 +175,9 @@ CREATE TABLE deliveries (
   token TEXT NOT NULL UNIQUE, -- its name on the wire, the same at every attempt
   quoted_id INTEGER, -- the message that it quotes or forwards
   status TEXT NOT NULL,
-  queued_at INTEGER NOT NULL,
+  queued_at INTEGER NOT NULL, -- or when its quiet hours end
+  parts_sent INTEGER NOT NULL DEFAULT 0,
+  is_under_way INTEGER NOT NULL DEFAULT FALSE, -- a provider has been asked, and has not answered
   reason TEXT,
   detail TEXT
 ) STRICT;

@@ -1,10 +1,11 @@
 //! Every operation, in the order in which agents see them.
 
-use crate::channels::mail::{mailbox, receipts};
+use crate::channels::mail::receipts;
+use crate::channels::settings;
 use crate::desk::{
-    activity, ai, assists, attachments, audit, bulk, channels, contact_form, contacts, conversations,
-    deliveries, drafts, first_answers, knowledge, manual, metrics, ratings, responses, search, specialists,
-    tags, targets, team, tokens, triage, webhooks, whoami, widgets, workflows, workspaces,
+    activity, ai, assists, attachments, audit, bulk, campaigns, channels, contact_form, contacts,
+    conversations, deliveries, drafts, first_answers, knowledge, manual, metrics, ratings, responses, search,
+    specialists, tags, targets, team, tokens, triage, webhooks, whoami, widgets, workflows, workspaces,
 };
 use crate::operation::Operation;
 use crate::routines;
@@ -160,11 +161,23 @@ pub fn operations() -> Vec<Operation> {
         workspaces::change::update_workspace(),
         workspaces::change::create_workspace(),
         audit::list_audit_events(),
-        mailbox::list_channels(),
-        mailbox::connect::connect_channel(),
-        mailbox::connect::update_channel(),
-        mailbox::test::test_channel(),
-        mailbox::connect::disconnect_channel(),
+        settings::list_channels(),
+        settings::connect_channel(),
+        settings::update_channel(),
+        settings::test_channel(),
+        settings::disconnect_channel(),
+        campaigns::shown::list_campaigns(),
+        campaigns::shown::get_campaign(),
+        campaigns::lists::list_contact_lists(),
+        campaigns::drafting::create_campaign_draft(),
+        campaigns::control::stop_campaign(),
+        campaigns::control::start_campaign(),
+        campaigns::control::pause_campaign(),
+        campaigns::drafting::update_campaign_draft(),
+        campaigns::drafting::delete_campaign_draft(),
+        campaigns::lists::create_contact_list(),
+        campaigns::lists::add_to_contact_list(),
+        campaigns::lists::delete_contact_list(),
         receipts::list::list_mail_receipts(),
         receipts::retry::retry_mail(),
         team::profile::update_profile(),

@@ -2,6 +2,7 @@
 
 mod chat;
 mod story;
+mod texts;
 
 use jiff::SignedDuration;
 use serde_json::json;
@@ -62,7 +63,7 @@ pub async fn prepare(dispatcher: &Dispatcher) -> anyhow::Result<Keys> {
 
 async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Result<()> {
     let platform = &dispatcher.platform;
-    let Story { conversations: threads, knowledge, unanswered, settings: more_settings } =
+    let Story { conversations: threads, knowledge, unanswered, mut campaign, settings: more_settings } =
         toml::from_str(include_str!("demo/story.toml"))?;
     let mut minutes_ago = threads.iter().map(|thread| thread.minutes_ago).max().unwrap_or(0);
     platform.clock.advance(SignedDuration::from_mins(-minutes_ago));
@@ -111,6 +112,11 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
                     conversation = visitor.write(&thread.from, text).await?;
                     continue;
                 }
+                Action::Text(text) => {
+                    conversation =
+                        platform.store.write(|tx| texts::receive(tx, &system, &thread.from, text)).await?;
+                    continue;
+                }
                 Action::Visitor(act) => {
                     visitor.act(act.clone()).await?;
                     continue;
@@ -157,6 +163,11 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
     for question in unanswered {
         call(&agent, "a2a_knowledge_agent", json!({"question": question})).await?;
     }
+    campaign["list_id"] =
+        call(&sam, "create_contact_list", json!({"name": "Everyone"})).await?["list"]["id"].take();
+    campaign["channel_id"] =
+        call(&sam, "list_integrations", json!({})).await?["integrations"][0]["id"].take();
+    call(&sam, "create_campaign_draft", campaign).await?;
     let save_view = |tx: &Tx| {
         let billing = Selection { tag: Some(tags::find(tx, &sam, "billing")?.id), ..Selection::default() };
         views::save(tx, sam.member()?, "Billing", &billing)

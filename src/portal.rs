@@ -1,8 +1,9 @@
-//! The face for customers: the chat widget, the contact form and the links under a mail. Nothing here reads a cookie.
+//! The face for customers: the chat widget, the contact form, the links under a mail and providers' webhooks. Nothing here reads a cookie.
 
 mod chat;
 mod contact_form;
 mod gate;
+mod hooks;
 mod hub;
 mod links;
 mod page;
@@ -19,6 +20,7 @@ use tower_http::compression::CompressionLayer;
 
 use self::gate::Gate;
 use self::hub::Hub;
+use crate::channels::texting::connection::HOOKS_PATH;
 use crate::desk::strangers;
 use crate::platform::Platform;
 use crate::web::{self, Site};
@@ -55,6 +57,12 @@ impl Portal {
             .route("/w/{slug}/contact", form)
             .route("/rate/{token}", get(links::ask_for_rating).post(links::rate))
             .route("/solved/{token}", get(links::ask_if_solved).post(links::confirm))
+            .route("/unsubscribe/{token}", get(links::ask_to_unsubscribe).post(links::unsubscribe))
+            .route("/unsubscribe/{token}/undo", post(links::subscribe_again))
+            .route(
+                &format!("{HOOKS_PATH}/{{key}}"),
+                get(hooks::shake_hands).post(hooks::take).layer(DefaultBodyLimit::max(hooks::MAX_BODY_BYTES)),
+            )
             .layer(CompressionLayer::new())
             .route("/chat/{key}/stream", get(chat::stream::open))
             .layer(DefaultBodyLimit::max(MAX_SMALL_BODY_BYTES))

@@ -1,5 +1,6 @@
 //! Moving a desk's history in.
 
+pub mod contact_rows;
 pub mod erasure;
 pub mod faq;
 pub mod import;

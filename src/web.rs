@@ -4,6 +4,7 @@ pub mod acting;
 mod activity;
 pub mod assets;
 mod bulk;
+mod campaigns;
 pub mod client_address;
 pub mod client_setup;
 mod contacts;

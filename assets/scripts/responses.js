@@ -50,3 +50,14 @@ composer?.addEventListener("click", (event) => {
   textarea.focus();
   document.execCommand("insertText", false, /(^|\n)$/.test(textarea.value.slice(0, textarea.selectionStart)) ? "/" : "\n/");
 });
+
+// A WhatsApp template replaces the text, with its first gap ready to be typed over.
+composer?.addEventListener("click", (event) => {
+  const text = around(event, "[data-template]")?.textContent;
+  if (!textarea || !text) return;
+  textarea.focus();
+  textarea.select();
+  document.execCommand("insertText", false, text);
+  const gap = /\{\{.*?\}\}/.exec(text);
+  if (gap) textarea.setSelectionRange(gap.index, gap.index + gap[0].length);
+});

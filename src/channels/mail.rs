@@ -3,6 +3,7 @@
 
 mod acknowledgement;
 mod bounces;
+pub(super) mod campaigns;
 mod compose;
 pub mod fetching;
 mod filing;
@@ -14,7 +15,7 @@ pub mod mailbox;
 mod notices;
 mod parse;
 pub mod receipts;
-mod sending;
+pub(super) mod sending;
 mod smtp;
 mod threading;
 

@@ -13,6 +13,8 @@ pub struct Story {
     /// Inputs of `add_knowledge_text`.
     pub knowledge: Vec<Value>,
     pub unanswered: Vec<String>,
+    /// An input of `create_campaign_draft`, less its list and channel.
+    pub campaign: Value,
     /// Each operation with its inputs. They are called before the history is made.
     pub settings: BTreeMap<String, Vec<Value>>,
 }
@@ -20,7 +22,7 @@ pub struct Story {
 #[derive(Deserialize)]
 pub struct Thread {
     pub minutes_ago: i64,
-    /// A mail's sender, or a visitor's name.
+    /// A mail's sender, a visitor's name, or a phone number.
     pub from: String,
     #[serde(default)]
     subject: String,
@@ -60,6 +62,8 @@ pub enum Who {
 pub enum Action {
     Mail(String),
     Chat(String),
+    /// An SMS.
+    Text(String),
     Visitor(Act),
     Update(Value),
     /// A change to the conversation's contact.

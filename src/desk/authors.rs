@@ -1,4 +1,4 @@
-//! Whose rights a workflow, a routine or a run has. They are looked up each time, so it stops when they end.
+//! Whose rights a workflow, a routine, a run or a campaign has. They are looked up each time, so it stops when they end.
 
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,8 @@ use crate::platform::id::{CredentialId, MemberId};
 use crate::platform::store::Tx;
 
 /// What credentials can leave behind, each with its table.
-const WORKS: [(&str, &str); 2] = [("workflow", "workflows"), ("routine", "routines")];
+const WORKS: [(&str, &str); 3] =
+    [("workflow", "workflows"), ("routine", "routines"), ("campaign", "campaigns")];
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Author {

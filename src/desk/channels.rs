@@ -58,6 +58,11 @@ impl ChannelKind {
         }
     }
 
+    /// It goes through a provider such as Twilio.
+    pub fn is_texting(self) -> bool {
+        self != Self::Email && !self.is_on_a_website()
+    }
+
     /// It has no address of its own, so its mail goes through one of the workspace's mailboxes.
     pub fn is_on_a_website(self) -> bool {
         matches!(self, Self::WebWidget | Self::WebForm)
@@ -78,7 +83,7 @@ pub fn set_open(tx: &Tx, id: ChannelId, is_open: bool) -> Result<()> {
 /// The channel that a conversation's mail leaves by, whichever channels the actor may see.
 pub fn carrier(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<Channel> {
     let desk = Actor::system(actor.workspace.clone());
-    let is_relayed = conversation.channel.is_on_a_website();
+    let is_relayed = conversation.channel != ChannelKind::Email;
     find(
         tx,
         &desk,

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::identities::IdentityKind;
-use self::profile::{Details, Profile};
+use self::profile::{ContactType, Details, Profile};
 use super::visibility::{CONTACT_IS_VISIBLE, channel_list};
 use crate::access::Actor;
 use crate::operation::Untrusted;
@@ -37,16 +37,24 @@ pub struct Contact {
 pub struct ContactText {
     pub name: Option<String>,
     pub email: Option<String>,
+    /// Only for one who has neither.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phone_number: Option<String>,
 }
 
 impl Contact {
     /// For a table with the alias `p`.
-    pub(super) const COLUMNS: &str = "p.id, p.created_at, p.name, p.email";
+    pub(super) const COLUMNS: &str =
+        "p.id, p.created_at, p.name, p.email, iif(coalesce(p.name, p.email) IS NULL, p.phone_number, NULL)";
 
     /// Reads `COLUMNS` from position `first`. They are null where an outer join found no contact.
     pub(super) fn from_columns(row: &Row, first: usize) -> rusqlite::Result<Option<Self>> {
         let Some(id) = row.get(first)? else { return Ok(None) };
-        let text = ContactText { name: row.get(first + 2)?, email: row.get(first + 3)? };
+        let text = ContactText {
+            name: row.get(first + 2)?,
+            email: row.get(first + 3)?,
+            phone_number: row.get(first + 4)?,
+        };
         Ok(Some(Self { id, created_at: row.get(first + 1)?, text: text.into() }))
     }
 }
@@ -94,6 +102,37 @@ pub fn with_unconfirmed_email(
 
 pub fn add(tx: &Tx, actor: &Actor, details: Details) -> Result<ContactId> {
     Ok(edit::add(tx, actor, Profile::new(tx.now, details))?.id)
+}
+
+/// The contact with one of these addresses, created if new. What is given fills their gaps, and takes nothing from another.
+pub fn recognize(tx: &Tx, actor: &Actor, given: Details) -> Result<Profile> {
+    let mut known = None;
+    let mut free = Vec::new();
+    for identity in identities::main_of(&given).into_iter().chain(given.identities) {
+        match identities::holder(tx, actor, identity.kind, &identity.address)? {
+            Some(holder) => known = known.or(Some(holder)),
+            None => free.push(identity),
+        }
+    }
+    let mut profile = known
+        .map_or_else(|| Ok(Profile::new(tx.now, Details::default())), |id| Profile::find(tx, actor, id))?;
+    let details = &mut *profile.details;
+    (details.name, details.organization) =
+        (details.name.take().or(given.name), details.organization.take().or(given.organization));
+    for (name, value) in given.custom_attributes {
+        details.custom_attributes.entry(name).or_insert(value);
+    }
+    for identity in free {
+        match identity.kind {
+            IdentityKind::Email if details.email.is_none() => details.email = Some(identity.address),
+            IdentityKind::Phone if details.phone_number.is_none() => {
+                details.phone_number = Some(identity.address)
+            }
+            _ => details.identities.push(identity),
+        }
+    }
+    profile.kind = profile.kind.max(ContactType::Lead);
+    if known.is_some() { edit::save(tx, actor, profile) } else { edit::add(tx, actor, profile) }
 }
 
 pub fn is_blocked(tx: &Tx, actor: &Actor, email: &str) -> Result<bool> {

@@ -40,13 +40,13 @@ use crate::access::Actor;
 use crate::operation::Untrusted;
 use crate::platform::clock::Time;
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::id::{ChannelId, ContactId, ConversationId, MemberId, VisitorId};
+use crate::platform::id::{CampaignId, ChannelId, ContactId, ConversationId, MemberId, VisitorId};
 use crate::platform::store::Tx;
 
 const COLUMNS: &str = "c.id, c.number, c.status, c.snoozed_until, c.priority, c.assignee_id, a.name, h.kind,
     c.contact_id, c.created_at, c.last_activity_at, c.last_customer_message_at, c.waiting_since, c.subject, c.preview,
-    c.channel_id, c.has_failed_to_send, c.visitor_id, c.first_answer, c.escalation, c.rating, c.unconfirmed_email, c.due_at, c.due_target";
-const COLUMN_COUNT: usize = 24;
+    c.channel_id, c.has_failed_to_send, c.visitor_id, c.first_answer, c.escalation, c.rating, c.unconfirmed_email, c.due_at, c.due_target, c.campaign_id";
+const COLUMN_COUNT: usize = 25;
 const TABLES: &str =
     "conversations c JOIN channels h ON h.id = c.channel_id LEFT JOIN members a ON a.id = c.assignee_id";
 
@@ -82,6 +82,9 @@ pub struct Conversation {
     /// Set while replies go into a widget.
     #[serde(skip)]
     pub visitor_id: Option<VisitorId>,
+    /// The campaign that it answers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub campaign_id: Option<CampaignId>,
     /// What came of its automatic answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_answer: Option<Outcome>,
@@ -165,6 +168,7 @@ fn from_row(row: &Row) -> rusqlite::Result<Conversation> {
         channel_id: row.get(15)?,
         has_failed_to_send: row.get(16)?,
         visitor_id: row.get(17)?,
+        campaign_id: row.get(24)?,
         first_answer: row.get(18)?,
         escalation: row.get(19)?,
         rating: row.get(20)?,

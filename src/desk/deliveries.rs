@@ -4,6 +4,7 @@ pub mod automatic;
 pub mod footer;
 pub mod outgoing;
 pub mod resend;
+pub mod setback;
 mod unconfirmed;
 mod waiting;
 
@@ -14,12 +15,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::channels::health::Fault;
-use super::channels::{self, NO_OUTGOING_SERVER};
+use super::channels::{self, ChannelKind, NO_OUTGOING_SERVER};
 use super::conversations::status::{self, Status};
 use super::conversations::written::Written;
 use super::conversations::{self, Conversation};
 use super::messages::{self, Recipients};
 use super::notifications::{self, Kind};
+use super::quiet_hours;
+use super::texts::clearance;
 use crate::access::Actor;
 use crate::operation::Untrusted;
 use crate::platform::clock::{Time, days};
@@ -35,18 +38,23 @@ use crate::platform::words::words;
 const SHORTEST_WAIT: SignedDuration = SignedDuration::from_secs(5);
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(15);
 const GIVE_UP_AFTER: SignedDuration = days(1);
-/// Finds the tokens that `queue` makes.
+/// Finds what `new_token` makes.
 pub const TOKEN_PATTERN: &str = "hd-[0-9a-f]{20}";
 pub const FATE_UNKNOWN: &str = "The server did not say whether it took the message, so it may have arrived.";
 pub const CAME_BACK: &str = "It came back undelivered.";
 const NO_MAILBOX: &str = "No mailbox is connected that can send.";
-const NO_CONTACT: &str = "This conversation has no address to send to.";
+const HELD: &str = "It is held until the quiet hours end.";
+pub const NO_CONTACT: &str = "This conversation has no address to send to.";
 
 words! {
     pub enum DeliveryStatus {
         Queued = "queued",
+        /// The provider was asked and did not answer, so it may have gone.
+        Unknown = "unknown",
         /// The channel accepted it.
         Sent = "sent",
+        Delivered = "delivered",
+        Read = "read",
         Failed = "failed",
         /// It was sent, and came back.
         Bounced = "bounced",
@@ -55,7 +63,16 @@ words! {
 
 impl DeliveryStatus {
     pub fn is_failure(self) -> bool {
-        matches!(self, Self::Failed | Self::Bounced)
+        matches!(self, Self::Unknown | Self::Failed | Self::Bounced)
+    }
+
+    pub fn has_gone(self) -> bool {
+        matches!(self, Self::Sent | Self::Delivered | Self::Read)
+    }
+
+    /// Receipts come late, twice and out of order.
+    pub fn may_follow(self, earlier: Self) -> bool {
+        self > earlier && (earlier <= Self::Sent || self == Self::Read)
     }
 }
 
@@ -101,11 +118,11 @@ impl Delivery {
     /// What a caller is told if the message has not gone.
     pub fn why_not(&self) -> Option<String> {
         let consequence = match self.status {
-            DeliveryStatus::Sent => return None,
+            DeliveryStatus::Sent | DeliveryStatus::Delivered | DeliveryStatus::Read => return None,
             DeliveryStatus::Queued => {
                 "It is queued and will be tried again, so do not send it a second time."
             }
-            DeliveryStatus::Failed | DeliveryStatus::Bounced => {
+            DeliveryStatus::Unknown | DeliveryStatus::Failed | DeliveryStatus::Bounced => {
                 "It is saved, and will not be tried again unless a person resends it."
             }
         };
@@ -123,7 +140,10 @@ pub fn queue(
     quoted: Option<MessageId>,
 ) -> Result<Written> {
     let id = written.message_id;
-    let obstacle = obstacle(tx, actor, conversation, recipients)?;
+    let obstacle = match obstacle(tx, actor, conversation, recipients)? {
+        Some(clearance::NEEDS_TEMPLATE) if clearance::is_template(tx, actor, recipients, id)? => None,
+        obstacle => obstacle,
+    };
     let status = obstacle.map_or(DeliveryStatus::Queued, |_| DeliveryStatus::Failed);
     tx.execute("UPDATE messages SET recipients = ? WHERE id = ?", (AsJson(recipients), id))?;
     match obstacle {
@@ -131,7 +151,15 @@ pub fn queue(
             .and_then(|()| Deliver(id).schedule(tx, tx.now))?,
         Some(_) => mark_conversation(tx, conversation, true)?,
     }
-    begin(tx, conversation, written, (status, obstacle), quoted)
+    let is_held = obstacle.is_none() && actor.workflow.is_some();
+    match is_held.then(|| quiet_hours::end_for(tx, actor, conversation, recipients)).transpose()?.flatten() {
+        None => begin(tx, conversation, written, (status, obstacle), quoted),
+        Some(morning) => {
+            let written = begin(tx, conversation, written, (status, Some(HELD)), quoted)?;
+            tx.execute("UPDATE deliveries SET queued_at = ? WHERE message_id = ?", (morning, id))?;
+            Deliver(id).schedule(tx, morning).map(|()| written)
+        }
+    }
 }
 
 /// For a message that the desk itself shows to the customer.
@@ -148,8 +176,8 @@ fn begin(
 ) -> Result<Written> {
     tx.execute(
         "INSERT INTO deliveries (message_id, token, quoted_id, status, queued_at, reason) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-         ON CONFLICT (message_id) DO UPDATE SET quoted_id = ?3, status = ?4, queued_at = ?5, reason = ?6, detail = NULL",
-        (written.message_id, format!("hd-{}", random_hex::<10>()), quoted, status, tx.now, obstacle),
+         ON CONFLICT (message_id) DO UPDATE SET quoted_id = ?3, status = ?4, queued_at = ?5, reason = ?6, detail = NULL, parts_sent = 0, is_under_way = FALSE",
+        (written.message_id, new_token(), quoted, status, tx.now, obstacle),
     )?;
     let delivery = Delivery { status, reason: obstacle.map(str::to_owned), text: None };
     let (channel, reason) = (Some(conversation.channel), delivery.why_not());
@@ -162,6 +190,10 @@ fn begin(
     })
 }
 
+pub fn new_token() -> String {
+    format!("hd-{}", random_hex::<10>())
+}
+
 /// Why a message cannot leave.
 pub fn obstacle(
     tx: &Tx,
@@ -169,12 +201,15 @@ pub fn obstacle(
     conversation: &Conversation,
     recipients: &Recipients,
 ) -> Result<Option<&'static str>> {
+    if let Some(channel) = recipients.via {
+        return clearance::obstacle(tx, channel, recipients.to.first().map(String::as_str));
+    }
     let Some(first) = recipients.to.first() else { return Ok(Some(NO_CONTACT)) };
     if channels::addresses::own(tx, actor, first)?.is_some() {
         return Ok(Some("The contact's address is one of the desk's own."));
     }
     if !channels::carrier(tx, actor, conversation)?.can_send {
-        return Ok(Some(if conversation.channel.is_on_a_website() {
+        return Ok(Some(if conversation.channel != ChannelKind::Email {
             NO_MAILBOX
         } else {
             NO_OUTGOING_SERVER
@@ -202,6 +237,7 @@ pub fn record(tx: &Tx, actor: &Actor, message: MessageId, attempt: Attempt) -> R
             Deliver(message).schedule(tx, tx.now + waited.clamp(SHORTEST_WAIT, LONGEST_WAIT))?;
             (DeliveryStatus::Queued, Some(fault))
         }
+        Attempt::Refused(fault) if fault.reason == FATE_UNKNOWN => (DeliveryStatus::Unknown, Some(fault)),
         Attempt::Deferred(fault) | Attempt::Refused(fault) => (DeliveryStatus::Failed, Some(fault)),
     };
     set(tx, actor, message, status, fault)
@@ -260,6 +296,6 @@ pub fn with_token(tx: &Tx, actor: &Actor, token: &str) -> Result<Option<messages
 /// Tries at once what waits on a channel, because its settings have changed.
 pub fn hasten(tx: &Tx, channel: ChannelId) -> Result<()> {
     let sql = "SELECT m.id FROM deliveries d CROSS JOIN messages m ON m.id = d.message_id JOIN conversations c ON c.id = m.conversation_id
-               JOIN channels h ON h.id = c.channel_id WHERE d.status = 'queued' AND (h.id = ? OR h.kind IN ('web_widget', 'web_form'))";
-    tx.all(sql, [channel], |row| row.get(0))?.into_iter().try_for_each(|id| Deliver(id).hasten(tx))
+               JOIN channels h ON h.id = c.channel_id WHERE d.status = 'queued' AND d.queued_at <= ? AND (h.id = ? OR h.kind <> 'email')";
+    tx.all(sql, (tx.now, channel), |row| row.get(0))?.into_iter().try_for_each(|id| Deliver(id).hasten(tx))
 }

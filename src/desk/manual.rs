@@ -46,6 +46,8 @@ pub const PAGES: &[Page] = pages![
     "team",
     "mailboxes",
     "mail",
+    "texting",
+    "campaigns",
     "running",
     "limits",
     "search",

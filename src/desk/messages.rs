@@ -16,7 +16,7 @@ use crate::access::permissions::Tier;
 use crate::access::{Actor, attribution};
 use crate::platform::clock::Time;
 use crate::platform::error::{Error, Result};
-use crate::platform::id::{ConversationId, FileId, MemberId, MessageId};
+use crate::platform::id::{ChannelId, ConversationId, FileId, MemberId, MessageId};
 use crate::platform::store::{AsJson, Tx};
 use crate::platform::words::words;
 
@@ -57,6 +57,8 @@ words! {
         FirstAnswer = "first_answer",
         /// A step of a workflow that ran by itself.
         Workflow = "workflow",
+        /// What a campaign sent them.
+        Campaign = "campaign",
     }
 }
 
@@ -84,6 +86,9 @@ pub struct Recipients {
     pub cc: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bcc: Vec<String>,
+    /// The channel by which a text goes. A mail has none here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub via: Option<ChannelId>,
 }
 
 impl Recipients {

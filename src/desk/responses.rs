@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
+use crate::desk::campaigns::links::Offering;
 use crate::operation::{Class, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::{Error, Result};
@@ -24,11 +25,11 @@ const SELECT: &str =
 
 pub fn get_response() -> Operation {
     Operation::new("get_response", Class::Read, |tx, actor, input: OneResponse| {
-        Shown::of(tx, find(tx, actor, input.response_id)?)
+        Shown::of(tx, actor, find(tx, actor, input.response_id)?)
     })
     .tool(Scope::ResponsesRead, Tier::Read)
     .get("/responses/{response_id}")
-    .describe("Reads one saved response whole, with its groups and how often it has been used.")
+    .describe("Reads one saved response whole, with its groups, campaigns and count of uses.")
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -63,11 +64,19 @@ struct Filed {
     #[serde(flatten)]
     response: Response,
     groups: Vec<Named<ResponseGroupId>>,
+    #[serde(flatten)]
+    offering: Offering,
 }
 
 impl Shown {
-    fn of(tx: &Tx, response: Response) -> Result<Self> {
-        Ok(Self { response: Filed { groups: groups::of(tx, response.id)?, response } })
+    fn of(tx: &Tx, actor: &Actor, response: Response) -> Result<Self> {
+        Ok(Self {
+            response: Filed {
+                groups: groups::of(tx, response.id)?,
+                offering: Offering::response(tx, actor, response.id)?,
+                response,
+            },
+        })
     }
 }
 

@@ -57,9 +57,13 @@ pub fn find_of_kind(tx: &Tx, actor: &Actor, kind: TagKind, reference: &str) -> R
 
 /// Like `find`, but a name that no tag has is created.
 pub fn find_or_create(tx: &Tx, actor: &Actor, reference: &str) -> Result<Tag> {
-    match find(tx, actor, reference) {
+    find_or_create_of_kind(tx, actor, TagKind::Conversation, reference)
+}
+
+pub fn find_or_create_of_kind(tx: &Tx, actor: &Actor, kind: TagKind, reference: &str) -> Result<Tag> {
+    match find_of_kind(tx, actor, kind, reference) {
         Err(error) if error.code == Code::NotFound && TagId::parse(reference).is_none() => {
-            create::insert(tx, actor, TagKind::Conversation, reference, None)
+            create::insert(tx, actor, kind, reference, None)
         }
         found => found,
     }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
 
 use super::contacts::{self, Contact};
 use super::conversations::Conversation;
@@ -26,6 +27,7 @@ static TITLES: Phrases =
 static OF_COMPANIES: Phrases = Phrases::new("inc|ltd|llc|llp|plc|corp|gmbh|team|support");
 
 /// In the order of `NAMES`.
+#[derive(Serialize, Deserialize)]
 pub struct Variables([Option<String>; NAMES.len()]);
 
 impl Variables {

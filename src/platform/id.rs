@@ -99,6 +99,8 @@ public_ids! {
     AssistRunId = "assist_",
     RoutineId = "routine_",
     RoutineRunId = "round_",
+    CampaignId = "camp_",
+    ContactListId = "list_",
 }
 
 /// Contacts and widgets are known by a plain integer.
@@ -119,7 +121,10 @@ pub struct AccountId(pub i64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileId(pub i64);
 
-row_id!(ContactId, WidgetId, VisitorId, AccountId, FileId);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RecipientId(pub i64);
+
+row_id!(ContactId, WidgetId, VisitorId, AccountId, FileId, RecipientId);
 
 const MASK: u64 = (1 << 40) - 1;
 /// `SCRAMBLE * UNSCRAMBLE` is 1 modulo 2^40.

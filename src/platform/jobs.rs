@@ -29,6 +29,8 @@ words! {
     /// Each lane has a worker of its own, so slow work in one never delays another.
     pub enum Lane {
         Sending = "sending",
+        Campaigns = "campaigns",
+        Media = "media",
         Answers = "answers",
         Assists = "assists",
         Routines = "routines",
@@ -49,7 +51,7 @@ impl Lane {
             Self::Sending => 2,
             Self::Answers | Self::Assists => 4,
             Self::Routines => 3,
-            Self::Reading => 2,
+            Self::Campaigns | Self::Media | Self::Reading => 2,
             Self::Webhooks => 16,
             Self::Embedding | Self::Notices | Self::Timers | Self::Upkeep => 1,
         }

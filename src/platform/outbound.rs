@@ -91,7 +91,10 @@ impl Outbound {
 
 /// Sends a request and reads its answer, which may be no longer than `max_bytes`.
 pub async fn fetch(request: RequestBuilder, max_bytes: usize) -> anyhow::Result<Answer> {
-    let mut response = request.send().await.map_err(in_plain_words)?;
+    read(request.send().await.map_err(in_plain_words)?, max_bytes).await
+}
+
+pub async fn read(mut response: reqwest::Response, max_bytes: usize) -> anyhow::Result<Answer> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(in_plain_words)? {
         ensure!(body.len() + chunk.len() <= max_bytes, "the answer is larger than {max_bytes} bytes");

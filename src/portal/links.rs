@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::State;
 use super::gate::Stranger;
 use super::page::{Notice, Page};
+use crate::desk::campaigns::answers;
 use crate::desk::deliveries::footer::{self, Footer};
 use crate::desk::first_answers;
 use crate::desk::ratings::{self, Rating};
@@ -25,6 +26,14 @@ struct RatingPage {
 #[template(path = "portal/solved.html")]
 struct SolvedPage {
     team: String,
+}
+
+#[derive(Template)]
+#[template(path = "portal/unsubscribe.html")]
+struct UnsubscribePage {
+    team: String,
+    token: String,
+    is_done: bool,
 }
 
 #[derive(Deserialize)]
@@ -76,5 +85,33 @@ pub async fn confirm(portal: State, _: Stranger, Path(token): Path<String>) -> P
         team,
         heading: "Glad it helped",
         text: "If you need anything else, answer our email and a person will reply.",
+    })?)
+}
+
+pub async fn ask_to_unsubscribe(portal: State, _: Stranger, Path(token): Path<String>) -> Page {
+    let (desk, _) = portal.platform.store.read(|tx| answers::behind_link(tx, &token)).await?;
+    Ok(render(&UnsubscribePage { team: desk.workspace.name, token, is_done: false })?)
+}
+
+/// A mail program posts here by itself, in one click.
+pub async fn unsubscribe(portal: State, _: Stranger, Path(token): Path<String>) -> Page {
+    let record = |tx: &Tx| {
+        answers::behind_link(tx, &token)
+            .and_then(|(desk, sent)| sent.unsubscribe(tx).map(|()| desk.workspace.name))
+    };
+    let team = portal.platform.store.write(record).await?;
+    Ok(render(&UnsubscribePage { team, token, is_done: true })?)
+}
+
+pub async fn subscribe_again(portal: State, _: Stranger, Path(token): Path<String>) -> Page {
+    let record = |tx: &Tx| {
+        answers::behind_link(tx, &token)
+            .and_then(|(desk, sent)| sent.subscribe_again(tx).map(|()| desk.workspace.name))
+    };
+    let team = &portal.platform.store.write(record).await?;
+    Ok(render(&Notice {
+        team,
+        heading: "You are subscribed again",
+        text: "Each mailing has a link to unsubscribe.",
     })?)
 }

@@ -9,7 +9,10 @@ use tokio_util::sync::CancellationToken;
 use super::upkeep::Sweep;
 use crate::channels::mail::fetching::Fetchers;
 use crate::channels::mail::receipts::retry::Retry;
+use crate::channels::texting::fetching::Fetch;
+use crate::channels::texting::tending::Tend;
 use crate::desk::assists::Perform;
+use crate::desk::campaigns::rounds::Advance;
 use crate::desk::chat::unread::MailUnread;
 use crate::desk::conversations::scheduled::OneScheduled;
 use crate::desk::conversations::snooze::Wake;
@@ -47,6 +50,9 @@ pub fn job_runner(dispatcher: &Arc<Dispatcher>) -> Runner {
         .with::<Sweep>()
         .with::<send::Attempt>()
         .with::<Deliver>()
+        .with::<Advance>()
+        .with::<Fetch>()
+        .with::<Tend>()
         .with::<Answer>()
         .with::<MailUnread>()
         .with::<Retry>()

@@ -119,7 +119,7 @@ impl Fields {
                     inner => inner.into(),
                 },
                 (None, Some("array")) if let Some(items) = self.typed_list(field) => items,
-                (None, _) => continue,
+                (None, _) | (Some(""), Some("integer")) => continue,
                 (text, _) if text == self.get(&format!("was_{field}")) => continue,
                 (_, Some("array")) => self.all(field).filter(|item| !item.is_empty()).collect(),
                 (Some(text), _) => text.replace("\r\n", "\n").into(),

@@ -77,12 +77,18 @@ impl Times {
     }
 }
 
-pub fn name_or_address<'a>(name: &'a Option<String>, email: &'a Option<String>) -> &'a str {
-    name.as_deref().or(email.as_deref()).unwrap_or(VISITOR)
+pub fn name_or_address<'a>(
+    name: &'a Option<String>,
+    email: &'a Option<String>,
+    phone_number: &'a Option<String>,
+) -> &'a str {
+    [name, email, phone_number].into_iter().find_map(Option::as_deref).unwrap_or(VISITOR)
 }
 
 pub fn contact_name(contact: &Option<Contact>) -> &str {
-    contact.as_ref().map_or("No contact", |contact| name_or_address(&contact.text.name, &contact.text.email))
+    contact.as_ref().map_or("No contact", |contact| {
+        name_or_address(&contact.text.name, &contact.text.email, &contact.text.phone_number)
+    })
 }
 
 /// Who wrote a message that came in.
@@ -95,6 +101,7 @@ pub fn title(conversation: &Conversation) -> &str {
     match (&conversation.text.subject, conversation.channel) {
         (None, ChannelKind::WebWidget) => "Chat",
         (None, ChannelKind::WebForm) => "Contact form",
+        (None, kind) if kind.is_texting() => kind.name(),
         (given, _) => subject(given),
     }
 }
@@ -178,15 +185,19 @@ pub fn source_icon(kind: &SourceKind) -> &'static str {
     }
 }
 
-pub fn channel_name(it: &Channel) -> &str {
-    it.address.as_deref().or(it.name.as_deref()).unwrap_or(it.kind.name())
+pub fn channel_name(it: &Channel) -> String {
+    channel_label(&it.kind, &it.name, &it.address)
+}
+
+pub fn channel_label(kind: &ChannelKind, name: &Option<String>, address: &Option<String>) -> String {
+    match name.as_ref().or(address.as_ref()) {
+        Some(name) if kind.is_texting() => format!("{} {name}", kind.name()),
+        _ => address.as_deref().or(name.as_deref()).unwrap_or(kind.name()).to_owned(),
+    }
 }
 
 pub fn profile_name(details: &Details) -> &str {
-    [&details.name, &details.email, &details.phone_number]
-        .into_iter()
-        .find_map(Option::as_deref)
-        .unwrap_or(VISITOR)
+    name_or_address(&details.name, &details.email, &details.phone_number)
 }
 
 pub fn attribute(value: &Value) -> String {

@@ -8,7 +8,7 @@ use crate::access::permissions::{Role, Scope};
 use crate::channels::mail::receipts;
 use crate::desk::activity::undo::{self, Offer};
 use crate::desk::channels::health::{self, Problem};
-use crate::desk::channels::{self, Channel};
+use crate::desk::channels::{self, Channel, ChannelKind};
 use crate::desk::conversations::counts::{Counts, MOST_OVERDUE};
 use crate::desk::conversations::selection::{Selection, View};
 use crate::desk::knowledge::gaps;
@@ -146,13 +146,13 @@ impl Frame {
     }
 
     pub fn has_mailbox(&self) -> bool {
-        self.channels.iter().any(|channel| channel.is_connected && !channel.kind.is_on_a_website())
+        self.channels.iter().any(|channel| channel.is_connected && channel.kind == ChannelKind::Email)
     }
 
     pub fn last_received_at(&self) -> Option<Time> {
         self.channels
             .iter()
-            .filter(|channel| !channel.kind.is_on_a_website())
+            .filter(|channel| channel.kind == ChannelKind::Email)
             .filter_map(|channel| channel.last_received_at)
             .max()
     }

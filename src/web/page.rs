@@ -35,6 +35,16 @@ pub fn render_refusing(template: &impl Template, error: Option<&Error>) -> Page 
     Ok((status, Html(template.render().map_err(Error::internal)?)).into_response())
 }
 
+/// Has the browser come back to `address`. It is spelled out, since a page that has a fragment would not be loaded again.
+pub fn refreshing(mut response: Response, seconds: u8, address: Option<String>) -> Page {
+    if let Some(address) = address {
+        response
+            .headers_mut()
+            .insert("refresh", format!("{seconds}; url={address}").try_into().map_err(Error::internal)?);
+    }
+    Ok(response)
+}
+
 /// For a form whose answer may redirect to an app. Browsers hold every hop of that to `form-action`.
 pub fn may_lead_elsewhere(mut response: Response) -> Response {
     response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy!("")));

@@ -9,8 +9,8 @@ use axum::response::Redirect;
 use axum::routing::{MethodRouter, get, post};
 
 use super::{
-    Site, activity, assets, bulk, contacts, conversation, downloads, formatted, inbox, knowledge, links,
-    live, notifications, reports, search, settings, setup, sign_in, undo,
+    Site, activity, assets, bulk, campaigns, contacts, conversation, downloads, formatted, inbox, knowledge,
+    links, live, notifications, reports, search, settings, setup, sign_in, undo,
 };
 use crate::channels::mail::mailbox::sign_in::CALLBACK_PATH;
 use crate::desk::uploads;
@@ -52,6 +52,7 @@ pub fn pages() -> Routes {
         .route("/reports.csv", get(reports::csv))
         .route("/assets/{version}/{*path}", get(assets::serve))
         .merge(of_conversation())
+        .merge(of_campaigns())
         .merge(of_knowledge())
         .merge(of_settings())
 }
@@ -85,6 +86,17 @@ fn of_conversation() -> Routes {
         .route("/conversations/{id}/presence", post(live::note_presence))
 }
 
+fn of_campaigns() -> Routes {
+    use campaigns::{editor, lists};
+    Router::new()
+        .route("/campaigns", with_forms(campaigns::list))
+        .route("/campaigns/new", with_forms(editor::new))
+        .route("/campaigns/lists", with_forms(lists::show))
+        .route("/campaigns/lists/file", get(lists::show).post(lists::upload).layer(WITH_FILES))
+        .route("/campaigns/{id}", with_forms(campaigns::show))
+        .route("/campaigns/{id}/edit", with_forms(editor::edit))
+}
+
 fn of_knowledge() -> Routes {
     use knowledge::{asking, gaps, source};
     Router::new()
@@ -100,7 +112,7 @@ fn of_knowledge() -> Routes {
 fn of_settings() -> Routes {
     use settings::{
         answers, apps, audit, channels, hours, mailbox, members, profile, provider_sign_in, receipts,
-        responses, routines, tags, tokens, webhooks, widgets, workflows, workspace,
+        responses, routines, tags, texting, tokens, webhooks, widgets, workflows, workspace,
     };
     Router::new()
         .route("/settings", with_forms(profile::show))
@@ -132,6 +144,8 @@ fn of_settings() -> Routes {
         .route("/settings/webhooks/deliveries/{id}/resend", post(webhooks::resend))
         .route("/settings/channels", get(channels::list))
         .route("/settings/channels/new", get(mailbox::new).post(mailbox::connect))
+        .route("/settings/channels/new/{provider}", with_forms(texting::new))
+        .route("/settings/channels/{id}/account", with_forms(texting::edit))
         .route(CALLBACK_PATH, get(provider_sign_in::finish))
         .route("/settings/channels/{id}", get(mailbox::edit).post(mailbox::update))
         .route("/settings/channels/{id}/sign-in", get(provider_sign_in::begin))

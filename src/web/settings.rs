@@ -13,6 +13,7 @@ pub mod receipts;
 pub mod responses;
 pub mod routines;
 pub mod tags;
+pub mod texting;
 pub mod tokens;
 pub mod webhooks;
 pub mod widgets;

@@ -28,16 +28,16 @@ pub struct Letter<'a> {
 
 #[derive(Template)]
 #[template(path = "mail/letter.html")]
-struct Body<'a> {
-    content: &'a str,
-    signature: Option<&'a str>,
+pub(super) struct Body<'a> {
+    pub content: &'a str,
+    pub signature: Option<&'a str>,
     /// A question, and the links that answer it.
-    footer: Option<(&'static str, Vec<(&'static str, String)>)>,
+    pub footer: Option<(&'static str, Vec<(&'static str, String)>)>,
     /// Threads an answer whose headers were lost on the way.
-    reference: String,
+    pub reference: String,
     /// The line or lines that introduce it, and its text.
-    earlier: Option<(String, String)>,
-    is_forward: bool,
+    pub earlier: Option<(String, String)>,
+    pub is_forward: bool,
 }
 
 impl Letter<'_> {
@@ -151,7 +151,7 @@ impl Letter<'_> {
 }
 
 impl Body<'_> {
-    fn as_text(&self) -> String {
+    pub(super) fn as_text(&self) -> String {
         let signature = self.signature.map(|signature| format!("-- \n{signature}"));
         let earlier = self.earlier.as_ref().map(|(introduction, text)| match self.is_forward {
             true => format!("{introduction}\n\n{text}"),

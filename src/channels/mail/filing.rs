@@ -7,7 +7,7 @@ use super::parse::quotes;
 use super::parse::subject::{self, Prefix};
 use super::parse::verdicts::Verdict;
 use super::threading::{self, Thread};
-use super::{acknowledgement, bounces, receipts};
+use super::{acknowledgement, bounces, campaigns, receipts};
 use crate::access::{Actor, members};
 use crate::desk::attachments::NewAttachment;
 use crate::desk::channels::addresses;
@@ -63,6 +63,9 @@ impl Filing<'_> {
                 (!self.may_be_forged()).then(|| self.sender()),
             )?;
         }
+        if destination.is_new && spam_reason.is_none() {
+            campaigns::hear(tx, desk, &destination.conversation, mail, self.raw)?;
+        }
         let message = self.add_to(&destination)?;
         let Destination { conversation, is_private, .. } = &destination;
         // Nor may it draw later answers into Spam.
@@ -116,7 +119,7 @@ impl Filing<'_> {
         let (tx, desk) = (self.tx, self.desk());
         let conversation = conversations::find(tx, desk, thread.conversation)?;
         let is_private = thread.is_private
-            && !Audience::of(tx, desk, &conversation)?.is_contact(tx, desk, &self.sender())?;
+            && !Audience::by_mail(tx, desk, &conversation)?.is_contact(tx, desk, &self.sender())?;
         Ok(Destination { conversation, is_new: false, is_private, is_members_forward: false })
     }
 
@@ -132,7 +135,11 @@ impl Filing<'_> {
         }
         let takes_part = |joined: &Destination| -> Result<bool> {
             Ok(joined.is_private
-                || !Audience::of(tx, desk, &joined.conversation)?.is_stranger(tx, desk, &self.sender())?)
+                || !Audience::by_mail(tx, desk, &joined.conversation)?.is_stranger(
+                    tx,
+                    desk,
+                    &self.sender(),
+                )?)
         };
         let is_known = contacts::standing(tx, desk, &self.sender())?.is_rescued
             || joined.map_or(Ok(false), takes_part)?;
@@ -181,7 +188,7 @@ impl Filing<'_> {
     fn add_to(&self, destination: &Destination) -> Result<MessageId> {
         let (tx, desk, mail) = (self.tx, self.desk(), self.mail);
         let Destination { conversation, is_private, is_members_forward, .. } = destination;
-        let mut audience = Audience::of(tx, desk, conversation)?;
+        let mut audience = Audience::by_mail(tx, desk, conversation)?;
         let is_a_voice =
             mail.automatic.is_none() && !is_private && !is_members_forward && mail.customer.is_some();
         let cautions = [
@@ -206,7 +213,11 @@ impl Filing<'_> {
                 .into_iter()
                 .filter_map(|(caution, applies)| applies.then_some(caution))
                 .collect::<Vec<_>>(),
-            recipients: Some(&Recipients { to: listed(&mail.to), cc: listed(&mail.cc), bcc: Vec::new() }),
+            recipients: Some(&Recipients {
+                to: listed(&mail.to),
+                cc: listed(&mail.cc),
+                ..Recipients::default()
+            }),
         };
         let incoming = Incoming {
             is_private: *is_private,

@@ -12,23 +12,13 @@ use serde::{Deserialize, Serialize};
 use self::providers::Provider;
 use self::servers::Server;
 use crate::access::Actor;
-use crate::desk::channels::health::{self, Fault};
-use crate::desk::channels::list::Integration;
 use crate::desk::channels::{self, Channel};
-use crate::operation::{Class, Nothing, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::{Error, Result};
 use crate::platform::id::ChannelId;
 use crate::platform::secret::Secret;
 use crate::platform::store::{AsJson, Tx};
 use crate::platform::vault::Vault;
-
-pub fn list_channels() -> Operation {
-    Operation::new("list_channels", Class::Read, |tx, actor, _: Nothing| {
-        Ok(Channels { channels: Shown::all(tx, actor)? })
-    })
-    .describe("Lists the channels with their servers and settings, without passwords.")
-}
 
 pub struct Mailbox {
     pub channel: Channel,
@@ -59,37 +49,6 @@ struct Secrets {
     refresh_token: Option<Secret>,
     /// With the second at which it is too old to use.
     access_token: Option<(Secret, i64)>,
-}
-
-/// A channel as an owner sees it.
-#[derive(Serialize, JsonSchema)]
-pub struct Shown {
-    #[serde(flatten)]
-    pub channel: Integration,
-    #[serde(flatten)]
-    pub settings: Option<Settings>,
-    pub faults: Vec<Fault>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Channels {
-    channels: Vec<Shown>,
-}
-
-impl Shown {
-    pub fn all(tx: &Tx, actor: &Actor) -> Result<Vec<Self>> {
-        channels::all(tx, actor)?.into_iter().map(|channel| Self::of(tx, actor, channel)).collect()
-    }
-
-    pub fn of(tx: &Tx, actor: &Actor, channel: Channel) -> Result<Self> {
-        let mut problems = health::problems(tx, actor)?;
-        problems.retain(|problem| problem.channel == channel.id);
-        Ok(Self {
-            settings: Settings::of(tx, channel.id)?,
-            channel: Integration::new(channel, &problems),
-            faults: problems.into_iter().map(|problem| problem.fault).collect(),
-        })
-    }
 }
 
 impl Settings {

@@ -17,19 +17,12 @@ use super::mailbox::sign_in::Proof;
 use crate::desk::channels::NO_OUTGOING_SERVER;
 use crate::desk::channels::health::{Direction, Fault};
 use crate::desk::deliveries::FATE_UNKNOWN;
+use crate::desk::deliveries::setback::Setback;
 use crate::desk::messages::Recipients;
 use crate::platform::Platform;
 
 /// Giving up sooner than the server may have it send the mail twice (RFC 5321 section 4.5.3.2.6).
 const DATA_TIMEOUT: Duration = Duration::from_mins(10);
-
-pub struct Setback {
-    pub fault: Fault,
-    /// Trying again would not help.
-    pub is_final: bool,
-    /// No other mail would get through either.
-    pub is_the_channels: bool,
-}
 
 /// Returns the refusal of a copy, which does not hold up the mail itself.
 pub async fn send(
@@ -79,7 +72,7 @@ async fn begin(
     mailbox: &Mailbox,
     needs_utf8: bool,
 ) -> Result<AsyncSmtpConnection, Setback> {
-    let server = mailbox.settings.smtp.as_ref().ok_or_else(Setback::no_server)?;
+    let server = mailbox.settings.smtp.as_ref().ok_or_else(no_server)?;
     let proof = mailbox.proof(platform, Direction::Sending).await?;
     let host = platform.config.mail_hostname();
     let hello = host.parse().map_or(ClientId::Domain(host), ClientId::Ipv4);
@@ -189,14 +182,6 @@ fn said(error: &SmtpError) -> String {
     error.status().map_or(cause.clone(), |code| format!("{code} {cause}"))
 }
 
-impl Setback {
-    pub fn no_server() -> Self {
-        Self { fault: Fault::new(NO_OUTGOING_SERVER), is_final: true, is_the_channels: false }
-    }
-}
-
-impl From<Fault> for Setback {
-    fn from(fault: Fault) -> Self {
-        Self { fault, is_final: false, is_the_channels: true }
-    }
+pub fn no_server() -> Setback {
+    Setback::refusal(Fault::new(NO_OUTGOING_SERVER))
 }

@@ -6,6 +6,7 @@
 use super::parse::addresses::Mailbox;
 use super::parse::{Mail, tokens_in};
 use crate::access::Actor;
+use crate::desk::channels::ChannelKind;
 use crate::desk::messages::Message;
 use crate::desk::{conversations, deliveries};
 use crate::platform::error::Result;
@@ -44,11 +45,12 @@ pub fn find(tx: &Tx, desk: &Actor, channel: ChannelId, mail: &Mail) -> Result<Op
     let sent = |token: String| -> Result<_> {
         let Some(message) = deliveries::with_token(tx, desk, &token)? else { return Ok(None) };
         let conversation = conversations::find(tx, desk, message.conversation)?;
-        let is_here = conversation.channel_id == channel || conversation.channel.is_on_a_website();
+        let is_here = conversation.channel_id == channel || conversation.channel != ChannelKind::Email;
         Ok(is_here.then(|| Thread::of(&message)))
     };
     let by_headers = mail.references.iter().map(|id| match tokens_in(id.as_bytes()).next() {
-        Some(token) => sent(token),
+        // A campaign's mail is no message until it has been answered.
+        Some(token) => sent(token)?.map_or_else(|| received(id, "p.address IS NOT NULL"), |it| Ok(Some(it))),
         None => received(id, "(t.is_personal OR p.address IS NOT NULL)"),
     });
     // A relay may have replaced our id, and the client may have dropped the rest.

@@ -15,6 +15,14 @@ use crate::platform::words::words;
 
 const AVAILABLE: &[Available] = &[
     Available { kind: "email", how: "An owner connects a mailbox under Settings, Channels." },
+    Available {
+        kind: "twilio",
+        how: "An owner connects a number for SMS, WhatsApp and calls under Settings, Channels.",
+    },
+    Available {
+        kind: "meta",
+        how: "An owner connects WhatsApp, Messenger or Instagram under Settings, Channels.",
+    },
     Available { kind: "web_widget", how: "An owner adds a widget under Settings, Chat and form." },
     Available { kind: "web_form", how: "An owner opens the contact form under Settings, Chat and form." },
     Available { kind: "webhook", how: "An owner adds one under Settings." },
@@ -78,7 +86,7 @@ impl Integration {
             channel;
         let own: Vec<_> = problems.iter().filter(|problem| problem.channel == id).collect();
         let mut reasons: Vec<_> = own.iter().map(|problem| &*problem.fault.reason).collect();
-        reasons.extend((!can_send && !kind.is_on_a_website()).then_some(NO_OUTGOING_SERVER));
+        reasons.extend((!can_send && kind == ChannelKind::Email).then_some(NO_OUTGOING_SERVER));
         reasons.dedup();
         let status = match (own.is_empty(), is_connected) {
             (false, _) => Health::Failing,

@@ -21,7 +21,7 @@ pub fn to_mail(
     sender: Option<String>,
 ) -> Result<Conversation> {
     // The team may have corrected the address that was typed.
-    let mailed_to = Audience::of(tx, desk, &conversation)?.to;
+    let mailed_to = Audience::by_mail(tx, desk, &conversation)?.to;
     if let Some(address) =
         sender.filter(|it| conversation.text.unconfirmed_email.is_some() && mailed_to.as_ref() == Some(it))
     {

@@ -63,7 +63,7 @@ impl MailUnread {
         if conversation.status == Status::Spam {
             return Ok(());
         }
-        let recipients = Audience::of(tx, &desk, &conversation)?.recipients(tx, &desk)?;
+        let recipients = Audience::by_mail(tx, &desk, &conversation)?.recipients(tx, &desk)?;
         if let Some(obstacle) = deliveries::obstacle(tx, &desk, &conversation, &recipients)? {
             return deliveries::set(
                 tx,

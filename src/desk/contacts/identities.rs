@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::profile::Profile;
+use super::profile::{Details, Profile};
 use crate::access::Actor;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::ContactId;
@@ -18,6 +18,9 @@ words! {
         Phone = "phone",
         /// Their id in another system.
         Identifier = "identifier",
+        WhatsApp = "whatsapp",
+        Messenger = "messenger",
+        Instagram = "instagram",
     }
 }
 
@@ -45,8 +48,8 @@ impl IdentityKind {
     fn key(self, address: &str) -> String {
         match self {
             Self::Email => address.to_lowercase(),
-            Self::Phone => dialled(address),
-            Self::Identifier => address.to_owned(),
+            Self::Phone => international(address).unwrap_or_else(|| dialled(address)),
+            Self::Identifier | Self::WhatsApp | Self::Messenger | Self::Instagram => address.to_owned(),
         }
     }
 }
@@ -60,6 +63,15 @@ pub(super) fn is_phone_number(text: &str) -> bool {
 pub(super) fn dialled(number: &str) -> String {
     let plus = number.trim_start_matches(['(', ' ']).starts_with('+').then_some('+');
     plus.into_iter().chain(number.chars().filter(char::is_ascii_digit)).collect()
+}
+
+/// As providers want it, if it has its country's code.
+pub fn international(number: &str) -> Option<String> {
+    // "+44 (0)20" is dialled without the zero.
+    let digits = dialled(&number.replace("(0)", ""));
+    let digits = digits.strip_prefix('+').or(digits.strip_prefix("00"))?;
+    (is_phone_number(number) && (7..=15).contains(&digits.len()) && !digits.starts_with('0'))
+        .then(|| format!("+{digits}"))
 }
 
 pub fn holder(tx: &Tx, actor: &Actor, kind: IdentityKind, address: &str) -> Result<Option<ContactId>> {
@@ -95,7 +107,10 @@ pub(super) fn claim(tx: &Tx, actor: &Actor, profile: &Profile) -> Result<()> {
 }
 
 pub(super) fn main(profile: &Profile) -> Vec<Identity> {
-    let details = &profile.details;
+    main_of(&profile.details)
+}
+
+pub(super) fn main_of(details: &Details) -> Vec<Identity> {
     let given = [
         (IdentityKind::Email, &details.email),
         (IdentityKind::Phone, &details.phone_number),

@@ -53,7 +53,14 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
             Event::new(EventKind::ContactChanged).on(conversation).before(json!({"contact_id": from.id}));
         event.after(json!({"contact_id": into.id})).record(tx, actor)?;
     }
-    for table in ["conversation_merges", "contact_notes", "contact_memories", "visitors", "drafts"] {
+    for table in [
+        "conversation_merges",
+        "contact_notes",
+        "contact_memories",
+        "visitors",
+        "drafts",
+        "campaign_recipients",
+    ] {
         tx.execute(&format!("UPDATE {table} SET contact_id = ? WHERE contact_id = ?"), (into.id, from.id))?;
     }
     tx.execute(
@@ -61,6 +68,10 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
         (into.last_activity_at.max(from.last_activity_at), into.id),
     )?;
     tx.execute("UPDATE visitors SET alias_of = ? WHERE alias_of = ?", (into.id, from.id))?;
+    tx.execute(
+        "UPDATE OR IGNORE listed_contacts SET contact_id = ? WHERE contact_id = ?",
+        (into.id, from.id),
+    )?;
     super::delete::remove(tx, actor, from.id)?;
     Event::new(EventKind::ContactsMerged)
         .before(json!({"id": from.id}))

@@ -10,8 +10,9 @@ use crate::desk::channels::addresses;
 use crate::desk::contacts;
 use crate::desk::contacts::identities::IdentityKind;
 use crate::desk::messages::Recipients;
+use crate::desk::texts::{self, Route};
 use crate::platform::error::{Error, Result};
-use crate::platform::id::{ContactId, ConversationId, MessageId};
+use crate::platform::id::{ChannelId, ContactId, ConversationId, MessageId};
 use crate::platform::store::{AsJson, Tx};
 use crate::platform::text::one_line;
 
@@ -23,6 +24,9 @@ const MAX_REMEMBERED: usize = 100;
 pub struct Audience {
     #[serde(skip)]
     owner: Option<Owner>,
+    /// Set if a reply goes as a text.
+    #[serde(skip)]
+    pub via: Option<ChannelId>,
     pub to: Option<String>,
     cc: Vec<String>,
     /// They wrote without having been copied.
@@ -46,8 +50,17 @@ pub struct Heard {
 }
 
 impl Audience {
-    /// It begins afresh when the conversation's contact or their address has changed.
     pub fn of(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<Self> {
+        match texts::route(tx, conversation)? {
+            Some(Route { channel, address }) => {
+                Ok(Self { via: Some(channel), to: address, ..Self::default() })
+            }
+            None => Self::by_mail(tx, actor, conversation),
+        }
+    }
+
+    /// It begins afresh when the conversation's contact or their address has changed.
+    pub fn by_mail(tx: &Tx, actor: &Actor, conversation: &Conversation) -> Result<Self> {
         let contact = conversation.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?;
         let typed = conversation.text.unconfirmed_email.clone();
         let Some((contact, email)) =
@@ -69,7 +82,7 @@ impl Audience {
         for address in self.cc.iter().filter(|address| self.to.as_ref() != Some(address)) {
             cc.extend(addresses::own(tx, actor, address)?.is_none().then(|| address.clone()));
         }
-        Ok(Recipients { to: self.to.iter().cloned().collect(), cc, bcc: Vec::new() })
+        Ok(Recipients { to: self.to.iter().cloned().collect(), cc, bcc: Vec::new(), via: self.via })
     }
 
     pub fn is_contact(&self, tx: &Tx, actor: &Actor, address: &str) -> Result<bool> {

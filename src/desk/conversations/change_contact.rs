@@ -17,7 +17,7 @@ pub fn change_conversation_contact() -> Operation {
     Operation::new("change_conversation_contact", Class::Sensitive, change)
         .for_people(Role::Agent)
         .idempotent()
-        .describe("Gives a conversation to the contact with an address, created if new. Replies then go to them alone.")
+        .describe("Gives a conversation to the contact with an address, created if new. Replies by mail then go to them alone.")
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -6,10 +6,12 @@ use super::tag::Tagged;
 use super::timeline::{self, Change};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
+use crate::desk::campaigns::links::Source;
 use crate::desk::contacts::{self, Contact};
 use crate::desk::drafts::{self, Draft};
 use crate::desk::messages::shown::{Excerpt, ShownMessage};
 use crate::desk::messages::{self, Position};
+use crate::desk::texts::clearance::Window;
 use crate::operation::{Call, Class, MAX_RESULT_BYTES, Operation};
 use crate::platform::clock::Time;
 use crate::platform::error::{Error, Result};
@@ -64,6 +66,11 @@ struct Thread {
     contact: Option<Contact>,
     #[serde(flatten)]
     verdict: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reply_window: Option<Window>,
+    /// Needs the scope campaigns:read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    campaign: Option<Source>,
     messages: Vec<ShownMessage>,
     /// Up to three: those that wait for approval, and then the latest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -101,6 +108,8 @@ fn get(tx: &Tx, actor: &Actor, input: GetConversation) -> Result<Thread> {
         contact: conversation.contact_id.map(|id| contacts::find(tx, actor, id)).transpose()?,
         drafts: drafts::latest(tx, actor, conversation.id)?.into_iter().map(Draft::shortened).collect(),
         verdict: Verdict::of(tx, conversation.id)?,
+        reply_window: Window::of(tx, &conversation)?.map(Window::shortened),
+        campaign: Source::of(tx, actor, &conversation)?,
         timeline,
         truncated: has_earlier_changes
             .then_some("For earlier changes, pass the time of the first in timeline as before."),

@@ -21,7 +21,7 @@ use crate::platform::words::words;
 
 /// Upper bounds on the JSON around the free text.
 const PAGE_FRAME_BYTES: usize = 300;
-const ROW_FRAME_BYTES: usize = 770;
+const ROW_FRAME_BYTES: usize = 805;
 
 pub fn list_conversations() -> Operation {
     Operation::new("list_conversations", Class::Read, list).tool(Scope::ConversationsRead, Tier::Read).get("/conversations").describe(
@@ -193,7 +193,8 @@ impl Listed {
     fn texts(&mut self) -> impl Iterator<Item = &mut String> {
         let (assignee, text) = (&mut self.conversation.assignee_name, &mut *self.conversation.text);
         let contact = self.contact.as_mut().map(|contact| &mut *contact.text);
-        let of_contact = contact.into_iter().flat_map(|text| [&mut text.name, &mut text.email]);
+        let of_contact =
+            contact.into_iter().flat_map(|text| [&mut text.name, &mut text.email, &mut text.phone_number]);
         [assignee, &mut text.subject, &mut text.last_customer_message_preview, &mut text.unconfirmed_email]
             .into_iter()
             .chain(of_contact)

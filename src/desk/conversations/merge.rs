@@ -141,8 +141,8 @@ fn keep_what_the_customer_left(tx: &Tx, from: &Conversation, into: &Conversation
         (from.id, into.id),
     )?;
     tx.execute(
-        "UPDATE conversations SET escalation = coalesce(escalation, ?1), first_answer = iif(?1 IS NULL, first_answer, 'handed_over') WHERE id = ?2",
-        (from.escalation, into.id),
+        "UPDATE conversations SET campaign_id = coalesce(campaign_id, ?3), escalation = coalesce(escalation, ?1), first_answer = iif(?1 IS NULL, first_answer, 'handed_over') WHERE id = ?2",
+        (from.escalation, into.id, from.campaign_id),
     )?;
     let sql = "UPDATE visitors SET conversation_id = ? WHERE conversation_id = ? AND id = ?";
     tx.execute(sql, (into.id, from.id, into.visitor_id))?;

@@ -11,6 +11,7 @@ use super::written::{self, Written};
 use crate::access::Actor;
 use crate::access::permissions::{Role, Scope, Tier};
 use crate::desk::messages::{self, MAX_CONTENT_CHARS, MessageKind, Recipients};
+use crate::desk::texts::clearance;
 use crate::desk::uploads::{self, MAX_FILES};
 use crate::desk::{chat, deliveries, drafts};
 use crate::operation::{Bucket, Class, Operation};
@@ -106,6 +107,11 @@ pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, reply: &Reply) 
     }
     let bcc = audience::checked(tx, actor, "bcc", reply.bcc.as_deref().unwrap_or_default())?;
     let recipients = Recipients { bcc, ..audience.recipients(tx, actor)? };
+    if let Some(excess) = clearance::excess(tx, &recipients, &reply.content)? {
+        return Err(
+            Error::invalid("content", excess).with_next_step("Shorten it, or send it as several replies.")
+        );
+    }
     let written = written::store(tx, actor, conversation.id, MessageKind::Reply, &reply.content)?;
     uploads::attach(tx, actor, reply.upload_ids.as_deref().unwrap_or_default(), written.message_id)?;
     drafts::decide::settle(tx, actor, conversation, reply, written.message_id)?;
@@ -114,9 +120,10 @@ pub fn send(tx: &Tx, actor: &Actor, conversation: &Conversation, reply: &Reply) 
     if conversation.status == Status::Resolved {
         super::quality::update(tx, conversation.id)?;
     }
+    let is_copied = reply.cc.iter().chain(&reply.bcc).flatten().next().is_some();
     match conversation.visitor_id {
-        Some(_) if reply.cc.iter().chain(&reply.bcc).flatten().next().is_some() => {
-            Err(Error::invalid("cc", "A reply in a chat cannot be copied to anyone.")
+        visitor if is_copied && (visitor.is_some() || recipients.via.is_some()) => {
+            Err(Error::invalid("cc", "A reply in a chat or by text cannot be copied to anyone.")
                 .with_next_step("Forward it instead."))
         }
         Some(visitor) => chat::lines::reply(tx, visitor, conversation, written),

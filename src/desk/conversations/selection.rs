@@ -12,7 +12,7 @@ use crate::desk::targets::Target;
 use crate::desk::visibility::Visible;
 use crate::platform::clock::Day;
 use crate::platform::error::Result;
-use crate::platform::id::{ChannelId, ContactId, MemberId, TagId};
+use crate::platform::id::{CampaignId, ChannelId, ContactId, MemberId, TagId};
 use crate::platform::store::Tx;
 use crate::platform::words::words;
 
@@ -75,6 +75,7 @@ pub struct Selection {
     pub rating: Option<u8>,
     pub first_answer: Option<Outcome>,
     pub missed: Option<Target>,
+    pub campaign: Option<CampaignId>,
     pub sort: Option<Sort>,
     /// For a caller who also chooses the status.
     #[serde(skip)]
@@ -159,6 +160,7 @@ impl Selection {
             Self { view: View::Overdue, .. } => "INDEXED BY conversations_by_due",
             _ if only_failed => "INDEXED BY conversations_failed_to_send",
             Self { contact: Some(_), .. } => "INDEXED BY conversations_by_contact",
+            Self { campaign: Some(_), .. } => "INDEXED BY conversations_by_campaign",
             Self { rating: Some(_), .. } => "INDEXED BY conversations_by_rating",
             Self { first_answer: Some(_), .. } => "INDEXED BY conversations_by_first_answer",
             _ if is_rare_tag => "NOT INDEXED",
@@ -179,6 +181,7 @@ impl Selection {
             .and_if("c.priority = ?", self.priority)
             .and_if("c.contact_id = ?", self.contact)
             .and_if("c.channel_id = ?", self.channel)
+            .and_if("c.campaign_id = ?", self.campaign)
             .and_if("c.hour = ?", self.hour)
             .and_if("c.rating IS NOT NULL AND ? IN (0, c.rating)", self.rating)
             .and_if("c.first_answer = ?", self.first_answer)

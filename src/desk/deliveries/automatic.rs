@@ -10,6 +10,7 @@ use crate::desk::conversations::audience::Audience;
 use crate::desk::conversations::written::Written;
 use crate::desk::conversations::{Conversation, written};
 use crate::desk::messages::{Automatic, Recipients};
+use crate::desk::texts::clearance;
 use crate::platform::allowance::Allowance;
 use crate::platform::clock::days;
 use crate::platform::error::Result;
@@ -36,12 +37,12 @@ pub fn send(
         return lines::add(tx, visitor, conversation.id, written.message_id, None)
             .map(|()| Ok(Written { delivered: true, ..written }));
     }
-    let to = Audience::of(tx, desk, conversation)?.to.into_iter().collect();
-    let recipients = Recipients { to, ..Recipients::default() };
-    // A workflow's reply is one that the team counts on, so it is kept and shown as failed.
-    if let Some(obstacle) =
-        super::obstacle(tx, desk, conversation, &recipients)?.filter(|_| kind != Automatic::Workflow)
-    {
+    let recipients =
+        Recipients { cc: Vec::new(), ..Audience::of(tx, desk, conversation)?.recipients(tx, desk)? };
+    // A workflow's mail is one that the team counts on, so it is kept and shown as failed.
+    let is_kept = kind == Automatic::Workflow && recipients.via.is_none();
+    let obstacle = super::obstacle(tx, desk, conversation, &recipients)?.filter(|_| !is_kept);
+    if let Some(obstacle) = obstacle.or(clearance::excess(tx, &recipients, text)?) {
         return Ok(Err(obstacle));
     }
     let contact = conversation.contact_id.map(|id| contacts::find(tx, desk, id)).transpose()?;

@@ -85,7 +85,10 @@ impl Outgoing {
             message.attachments.splice(..0, earlier.attachments);
         }
         Ok(Some(Self {
-            channel: channels::carrier(tx, &desk, &conversation)?,
+            channel: recipients.via.map_or_else(
+                || channels::carrier(tx, &desk, &conversation),
+                |id| channels::find(tx, &desk, id),
+            )?,
             conversation: conversation.id,
             subject: conversation.text.subject.clone().filter(|_| !answers_website),
             quoted: quoted.map(|id| messages::find(tx, &desk, id, None)).transpose()?.and_then(Public::of),

@@ -8,6 +8,7 @@ use crate::desk::conversations::audience::Audience;
 use crate::desk::conversations::written::Written;
 use crate::desk::conversations::{self};
 use crate::desk::messages::{self, MessageKind};
+use crate::desk::texts::receipts;
 use crate::operation::{Class, Operation};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
@@ -36,9 +37,12 @@ fn resend(tx: &Tx, actor: &Actor, input: Resend) -> Result<Written> {
     let mut recipients = message.recipients;
     if message.kind == MessageKind::Reply {
         let present = Audience::of(tx, actor, &conversation)?;
-        if !recipients.to.iter().eq(&present.to) {
+        if !recipients.to.iter().eq(&present.to) || recipients.via != present.via {
             (recipients, quoted) = (present.recipients(tx, actor)?, present.quotable);
         }
+    }
+    if recipients.via.is_some() {
+        receipts::forget_attempt(tx, message.id)?;
     }
     let event = Event::new(EventKind::DeliveryChanged).on(conversation.id);
     event.after(json!({"id": message.id, "status": super::DeliveryStatus::Queued})).record(tx, actor)?;

@@ -39,7 +39,7 @@ async fn fill_in(platform: &Platform, result: &mut Value) -> Result<()> {
             timeout(LOOK_EVERY, commits.changed()).await.ok();
         };
         let (Some(delivery), Some(fields)) = (delivery, report.as_object_mut()) else { continue };
-        fields.insert("delivered".into(), json!(delivery.status == DeliveryStatus::Sent));
+        fields.insert("delivered".into(), json!(delivery.status.has_gone()));
         fields.shift_remove("reason");
         fields.extend(delivery.why_not().map(|reason| ("reason".to_owned(), json!(reason))));
         fields.entry("delivery").and_modify(|shown| *shown = json!(delivery));

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::{MAX_CHARS, Named, OneResponse, Shown, groups};
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, require_room, unique_name};
+use crate::desk::campaigns::links::Offering;
 use crate::desk::{variables, workflows};
 use crate::operation::{Class, Operation};
 use crate::platform::error::Result;
@@ -66,6 +67,8 @@ struct Losses {
     /// Their step would fail. Left out without the scope workflows:read.
     #[serde(skip_serializing_if = "Option::is_none")]
     workflows: Option<Vec<Named<WorkflowId>>>,
+    #[serde(flatten)]
+    offering: Offering,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -101,14 +104,18 @@ fn update(tx: &Tx, actor: &Actor, input: Update) -> Result<Shown> {
         group_ids.into_iter().try_for_each(|group| groups::file(tx, actor, group, old.id))?;
     }
     Event::new(EventKind::ResponseSaved).after(json!({"id": old.id, "name": name})).record(tx, actor)?;
-    Shown::of(tx, super::find(tx, actor, old.id)?)
+    Shown::of(tx, actor, super::find(tx, actor, old.id)?)
 }
 
 fn losses(tx: &Tx, actor: &Actor, input: OneResponse) -> Result<Losses> {
     let response = super::find(tx, actor, input.response_id)?;
     let workflows =
         actor.may(Scope::WorkflowsRead).then(|| workflows::using(tx, actor, &response.id.to_string()));
-    Ok(Losses { workflows: workflows.transpose()?, response: Named { id: response.id, name: response.name } })
+    Ok(Losses {
+        offering: Offering::response(tx, actor, response.id)?,
+        workflows: workflows.transpose()?,
+        response: Named { id: response.id, name: response.name },
+    })
 }
 
 fn delete(tx: &Tx, actor: &Actor, input: OneResponse) -> Result<Deleted> {

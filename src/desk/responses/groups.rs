@@ -8,6 +8,7 @@ use super::Named;
 use super::change::MAX_PER_WORKSPACE as MAX_RESPONSES;
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, require_room, unique_name};
+use crate::desk::campaigns::links::Offering;
 use crate::operation::{Class, Nothing, Operation, fit};
 use crate::platform::error::{Error, Result};
 use crate::platform::events::{Event, EventKind};
@@ -15,7 +16,7 @@ use crate::platform::id::{ResponseGroupId, ResponseId};
 use crate::platform::store::Tx;
 
 const MAX_PER_WORKSPACE: usize = 100;
-const FRAME_BYTES: usize = 10_000;
+const FRAME_BYTES: usize = 20_000;
 
 pub fn list_response_groups() -> Operation {
     Operation::new("list_response_groups", Class::Read, |tx, actor, _: Nothing| {
@@ -65,6 +66,7 @@ pub struct Group {
     pub id: ResponseGroupId,
     pub name: String,
     pub response_count: usize,
+    pub campaign_count: i64,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -82,6 +84,8 @@ struct Filled {
     #[serde(flatten)]
     group: Group,
     responses: Vec<Named<ResponseId>>,
+    #[serde(flatten)]
+    offering: Offering,
     #[serde(skip_serializing_if = "Option::is_none")]
     truncated: Option<&'static str>,
 }
@@ -137,10 +141,15 @@ pub(super) fn file(tx: &Tx, actor: &Actor, group: ResponseGroupId, response: Res
 
 fn select(tx: &Tx, actor: &Actor, only: Option<ResponseGroupId>) -> Result<Vec<Group>> {
     let sql =
-        "SELECT id, name, (SELECT count(*) FROM grouped_responses WHERE group_id = id) FROM response_groups
+        "SELECT id, name, (SELECT count(*) FROM grouped_responses WHERE group_id = id), (SELECT count(*) FROM campaign_links WHERE group_id = id) FROM response_groups
                WHERE workspace_id = ? AND id = coalesce(?, id) ORDER BY name COLLATE NOCASE";
     tx.all(sql, (actor.workspace.id, only), |row| {
-        Ok(Group { id: row.get(0)?, name: row.get(1)?, response_count: row.get::<_, u32>(2)? as usize })
+        Ok(Group {
+            id: row.get(0)?,
+            name: row.get(1)?,
+            response_count: row.get::<_, u32>(2)? as usize,
+            campaign_count: row.get(3)?,
+        })
     })
 }
 
@@ -151,7 +160,7 @@ fn show(tx: &Tx, actor: &Actor, id: ResponseGroupId) -> Result<Shown> {
     fit::keep_first_rows(&mut responses, FRAME_BYTES)?;
     let truncated = (responses.len() < group.response_count)
         .then_some("These are its first. get_response tells the groups of any other.");
-    Ok(Shown { group: Filled { group, responses, truncated } })
+    Ok(Shown { group: Filled { group, responses, offering: Offering::group(tx, actor, id)?, truncated } })
 }
 
 fn create(tx: &Tx, actor: &Actor, input: Create) -> Result<Shown> {

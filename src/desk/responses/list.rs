@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::{Response, SELECT, from_row};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
+use crate::desk::campaigns::links;
 use crate::desk::conversations::{self, Conversation};
 use crate::desk::paging::{PageNumber, Paging};
 use crate::operation::permission::require_scope;
@@ -61,12 +62,12 @@ fn list(tx: &Tx, actor: &Actor, filter: Filter) -> Result<Responses> {
     Ok(Responses { responses, paging, truncated: is_cut.then_some(fit::SHORTENED) })
 }
 
-/// Those with every word of `query`. A match in the name comes first, and then the most used.
+/// Those with every word of `query`. Those of the conversation's campaign come first, then a match in the name, then the most used.
 pub fn offered(
     tx: &Tx,
     actor: &Actor,
-    _conversation: Option<&Conversation>,
-    _include_all: bool,
+    conversation: Option<&Conversation>,
+    include_all: bool,
     query: &str,
 ) -> Result<Vec<Response>> {
     let mut responses = tx.all(
@@ -77,6 +78,8 @@ pub fn offered(
     let query = fold(query);
     let has_all = |text: &str| query.split_whitespace().all(|word| text.contains(word));
     responses.retain(|it| query.is_empty() || has_all(&fold(&format!("{} {}", it.name, it.content))));
-    responses.sort_by_cached_key(|it| !has_all(&fold(&it.name)));
+    let own = links::offered_by(tx, conversation.and_then(|it| it.campaign_id))?;
+    responses.retain(|it| include_all || own.is_empty() || own.contains(&it.id));
+    responses.sort_by_cached_key(|it| (!own.contains(&it.id), !has_all(&fold(&it.name))));
     Ok(responses)
 }

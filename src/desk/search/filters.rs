@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::access::Actor;
+use crate::desk::campaigns;
 use crate::desk::channels::ChannelKind;
 use crate::desk::conversations::assign::Assignee;
 use crate::desk::conversations::list::StatusFilter;
@@ -14,6 +15,7 @@ use crate::desk::tags::{self, TagKind};
 use crate::desk::visibility::Visible;
 use crate::platform::clock::{Time, days};
 use crate::platform::error::{Error, Result};
+use crate::platform::id::CampaignId;
 use crate::platform::search::query::Query;
 use crate::platform::search::{Hit, Order, Snapshot};
 use crate::platform::store::Tx;
@@ -100,9 +102,9 @@ impl Filters {
     }
 
     fn apply(&self, tx: &Tx, actor: &Actor) -> Result<Visible> {
-        if self.campaign_id.as_ref().is_some_and(|id| !id.is_empty()) {
-            return Err(Error::not_found("Campaign", "This workspace has no campaigns."));
-        }
+        let campaign = filled(self.campaign_id.as_deref())
+            .map(|id| campaigns::find(tx, actor, CampaignId::parse(id).unwrap_or(CampaignId(0))))
+            .transpose()?;
         let assignee = self.assignee.as_ref().map(|assignee| assignee.resolve(tx, actor)).transpose()?;
         let mut visible = self
             .status
@@ -110,6 +112,7 @@ impl Filters {
             .narrow(Visible::to(actor))
             .and_if("c.assignee_id IS ?", assignee.map(|member| member.map(|member| member.id)))
             .and_if("c.priority = ?", self.priority)
+            .and_if("c.campaign_id = ?", campaign.map(|it| it.id))
             .and_if("(SELECT kind FROM channels WHERE id = c.channel_id) = ?", self.channel)
             .and_if("c.last_activity_at >= ?", bound(actor, "since", &self.since)?)
             .and_if("c.created_at < ?", bound(actor, "until", &self.until)?);
@@ -119,9 +122,8 @@ impl Filters {
             visible = visible.and(has_tag, tags::find(tx, actor, name)?.id);
         }
         for name in self.campaign_tags.iter().flatten() {
-            tags::find_of_kind(tx, actor, TagKind::Campaign, name)?;
-            // No conversation comes from a campaign.
-            visible = visible.and_that("FALSE");
+            let has_tag = "c.campaign_id IN (SELECT campaign_id FROM campaign_links WHERE tag_id = ?)";
+            visible = visible.and(has_tag, tags::find_of_kind(tx, actor, TagKind::Campaign, name)?.id);
         }
         Ok(visible)
     }

@@ -22,7 +22,7 @@ const CHANGED: &str = "
       AND kind IN ('conversation.created', 'conversation.imported', 'conversation.merged', 'conversation.merged_away',
                    'conversation.unlinked', 'conversation.contact_changed', 'message.received', 'message.sent',
                    'message.forwarded', 'conversation.split', 'conversation.erased', 'conversation.email_given', 'conversation.unmerged',
-                   'note.added', 'note.removed')
+                   'note.added', 'note.removed', 'message.completed')
     UNION ALL
     SELECT c.id FROM events e CROSS JOIN conversations c ON c.contact_id = e.after ->> 'id'
     WHERE e.id > ?1 AND e.id <= ?2 AND e.kind = 'contact.updated'";

@@ -162,9 +162,12 @@ pub fn minutes(text: &str) -> Option<i32> {
     Some(hour * 60 + minute).filter(|minutes| *minutes <= DAY)
 }
 
+pub fn clock(minutes: i32) -> String {
+    format!("{:02}:{:02}", minutes / 60, minutes % 60)
+}
+
 impl From<Spans> for String {
     fn from(spans: Spans) -> Self {
-        let clock = |minutes: i32| format!("{:02}:{:02}", minutes / 60, minutes % 60);
         spans
             .0
             .iter()

@@ -8,7 +8,7 @@ use super::steps::Action;
 use super::triggers::When;
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
-use crate::desk::deliveries::{Delivery, DeliveryStatus};
+use crate::desk::deliveries::Delivery;
 use crate::desk::visibility::Visible;
 use crate::operation::{self, Class, Operation};
 use crate::platform::clock::Time;
@@ -141,8 +141,7 @@ fn select(tx: &Tx, actor: &Actor, visible: Visible, limit: i64) -> Result<Vec<(i
     for Taken { description, effect, .. } in runs.iter_mut().flat_map(|(_, run)| &mut run.steps) {
         description.take_if(|_| !actor.may(Scope::WorkflowsRead));
         if let Some(delivery) = effect.message_id.map(|id| Delivery::of(tx, id)).transpose()?.flatten() {
-            (effect.delivered, effect.reason) =
-                (Some(delivery.status == DeliveryStatus::Sent), delivery.why_not());
+            (effect.delivered, effect.reason) = (Some(delivery.status.has_gone()), delivery.why_not());
         }
     }
     Ok(runs)

@@ -20,6 +20,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/012_portal.sql"),
     include_str!("../../../migrations/013_oversight.sql"),
     include_str!("../../../migrations/014_automation.sql"),
+    include_str!("../../../migrations/015_texting.sql"),
 ];
 
 pub fn apply(connection: &mut Connection) -> anyhow::Result<()> {

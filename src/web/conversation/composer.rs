@@ -108,6 +108,9 @@ impl Composer {
     }
 
     pub fn prepared(mut self, tx: &Tx, actor: &Actor, thread: &Thread) -> Result<Self> {
+        if thread.is_a_call() && self.kind() == MessageKind::Reply {
+            self.unsent.kind = Some(MessageKind::Note);
+        }
         let find = |id| messages::find(tx, actor, id, Some(thread.conversation.id)).ok();
         let chosen = self.unsent.forwarded_id.filter(|_| self.kind() == MessageKind::Forward);
         self.forwarded = chosen.and_then(find).or_else(|| thread.newest_public.and_then(find));

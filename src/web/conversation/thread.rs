@@ -4,6 +4,7 @@ use crate::access::Actor;
 use crate::access::members::{self, Member};
 use crate::channels::mail::receipts;
 use crate::channels::mail::receipts::list::Receipt;
+use crate::desk::campaigns::links::Source;
 use crate::desk::channels::{self, Channel};
 use crate::desk::contacts::profile::Profile;
 use crate::desk::conversations::audience::Audience;
@@ -15,6 +16,7 @@ use crate::desk::drafts::{self, Draft};
 use crate::desk::messages::{self, Message, MessageKind, Position, Recipients};
 use crate::desk::personal::reading;
 use crate::desk::tags::Tag;
+use crate::desk::texts::clearance::{NO_TYPED_REPLY, Window};
 use crate::desk::{deliveries, knowledge};
 use crate::platform::Platform;
 use crate::platform::clock::Time;
@@ -58,6 +60,8 @@ pub struct Thread {
     pub recipients: Recipients,
     pub newcomers: Vec<String>,
     pub obstacle: Option<&'static str>,
+    pub window: Option<Window>,
+    pub campaign: Option<Source>,
 }
 
 pub enum Entry {
@@ -66,6 +70,14 @@ pub enum Entry {
 }
 
 impl Thread {
+    pub fn is_a_call(&self) -> bool {
+        self.obstacle == Some(NO_TYPED_REPLY)
+    }
+
+    pub fn templates(&self) -> &[String] {
+        self.window.as_ref().map_or(&[], |window| &window.templates)
+    }
+
     pub fn read(
         tx: &Tx,
         platform: &Platform,
@@ -118,6 +130,8 @@ impl Thread {
                 .filter(|_| conversation.visitor_id.is_none()),
             recipients,
             newcomers: audience.newcomers,
+            window: Window::of(tx, &conversation)?,
+            campaign: Source::of(tx, actor, &conversation)?,
             conversation,
         })
     }

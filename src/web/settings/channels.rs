@@ -7,8 +7,8 @@ use serde_json::json;
 
 use crate::access::Actor;
 use crate::channels::mail::mailbox::providers::Provider;
-use crate::channels::mail::mailbox::test::Tested;
-use crate::channels::mail::mailbox::{self, Shown};
+use crate::channels::settings::{Shown, Tested, list_channels};
+use crate::channels::texting::PROVIDERS;
 use crate::desk::channels::health::Direction;
 use crate::desk::channels::list::Health;
 use crate::platform::id::ChannelId;
@@ -24,7 +24,7 @@ pub const PATH: &str = "/settings/channels";
 #[template(path = "settings/channels.html")]
 struct ChannelsPage {
     frame: Frame,
-    mailboxes: Vec<Shown>,
+    connected: Vec<Shown>,
     tested: Option<(ChannelId, Tested)>,
 }
 
@@ -47,11 +47,11 @@ pub async fn disconnect(site: State, session: SignedIn, Path(id): Path<ChannelId
 }
 
 async fn show(site: &Site, actor: &Actor, tested: Option<(ChannelId, Tested)>) -> Page {
-    mailbox::list_channels().permit(actor)?;
+    list_channels().permit(actor)?;
     let read = |tx: &Tx| {
-        let mut mailboxes = Shown::all(tx, actor)?;
-        mailboxes.retain(|shown| shown.settings.is_some());
-        Ok(ChannelsPage { frame: Frame::read(tx, actor, SETTINGS)?, mailboxes, tested })
+        let mut connected = Shown::all(tx, &site.platform, actor)?;
+        connected.retain(|shown| shown.settings.is_some() || shown.connection.is_some());
+        Ok(ChannelsPage { frame: Frame::read(tx, actor, SETTINGS)?, connected, tested })
     };
     render(&site.platform.store.read(read).await?)
 }

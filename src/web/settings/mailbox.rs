@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 
 use super::channels::PATH;
 use crate::access::Actor;
-use crate::channels::mail::mailbox::connect::{ALL_DAYS, USUAL_READ_BACK_DAYS, connect_channel};
+use crate::channels::mail::mailbox::connect::{ALL_DAYS, USUAL_READ_BACK_DAYS};
 use crate::channels::mail::mailbox::providers::Provider;
 use crate::channels::mail::mailbox::servers::{Security, Server};
 use crate::channels::mail::mailbox::sign_in::{CALLBACK_PATH, OAuth};
 use crate::channels::mail::mailbox::{Mailbox, Settings};
+use crate::channels::settings::connect_channel;
 use crate::platform::error::Error;
 use crate::platform::id::ChannelId;
 use crate::web::frame::{Frame, SETTINGS};

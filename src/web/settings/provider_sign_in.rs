@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::channels::PATH;
 use crate::channels::mail::mailbox::Mailbox;
-use crate::channels::mail::mailbox::connect::update_channel;
 use crate::channels::mail::mailbox::sign_in::OAuth;
+use crate::channels::settings::update_channel;
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::ChannelId;
 use crate::platform::text::one_line;

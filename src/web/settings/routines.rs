@@ -19,7 +19,7 @@ use crate::routines::runs::{self, Cause, Run, Turn};
 use crate::routines::{self, Cue, Routine};
 use crate::web::acting::{Acting, Posted};
 use crate::web::frame::{Frame, SETTINGS};
-use crate::web::page::{Page, Query, render_refusing};
+use crate::web::page::{Page, Query, refreshing, render_refusing};
 use crate::web::{Site, State, display};
 
 const PATH: &str = "/settings/routines";
@@ -158,13 +158,8 @@ pub async fn run(site: State, Path(id): Path<RoutineRunId>, Acting { actor, form
         Ok(RunPage { frame: Frame::read(tx, &actor, SETTINGS)?, routine, run, turns, form })
     };
     let page = site.platform.store.read(read).await?;
-    let mut response = render_refusing(&page, page.form.error.as_ref())?;
-    if page.run.finished_at.is_none() {
-        // With the address spelled out, since a page that has a fragment would not be loaded again.
-        let again = format!("2; url={PATH}/runs/{id}").try_into().map_err(Error::internal)?;
-        response.headers_mut().insert("refresh", again);
-    }
-    Ok(response)
+    let again = page.run.finished_at.is_none().then(|| format!("{PATH}/runs/{id}"));
+    refreshing(render_refusing(&page, page.form.error.as_ref())?, 2, again)
 }
 
 /// A routine that was saved, or a run that was begun, is shown next.

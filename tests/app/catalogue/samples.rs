@@ -19,6 +19,9 @@ pub async fn samples(desk: &Desk, actor: &Actor, operation: &Operation) -> Value
     if operation.name.contains("widget") {
         return of_widgets(desk, &unique).await;
     }
+    if ["campaign", "contact_list"].iter().any(|part| operation.name.contains(part)) {
+        return of_campaigns(desk, operation, &unique).await;
+    }
     if ["response", "workflow", "routine", "assist"].iter().any(|part| operation.name.contains(part)) {
         return of_automation(desk, actor, operation, &unique).await;
     }
@@ -82,7 +85,7 @@ async fn of_the_inbox(desk: &Desk, actor: &Actor, unique: &str) -> Value {
         "receipt_id": receipts["receipts"][0]["id"],
         "resend_message": {"message_id": reply["message_id"]},
         "type": "email",
-        "address": format!("support.{unique}@shop.example"),
+        "connect_channel": {"address": format!("support.{unique}@shop.example")},
         "email": "jo@example.com",
         "conversation_id": conversation,
         "conversation_ids": [conversation],
@@ -177,6 +180,33 @@ async fn of_automation(desk: &Desk, actor: &Actor, operation: &Operation, unique
         "recipe_id": "-",
         "run_id": run["run"]["id"],
         "run_assist": {"assist": "summarize", "conversation_id": conversation},
+    })
+}
+
+async fn of_campaigns(desk: &Desk, operation: &Operation, unique: &str) -> Value {
+    let channel = mailbox(desk, unique).await;
+    desk.call("update_channel", json!({"channel_id": channel, "smtp": Relay::start().await.server()})).await;
+    let people = json!([{"name": MARKER, "email": format!("{MARKER}{unique}@example.com")}]);
+    let campaign = desk.campaign(&channel, people.clone(), json!({"content": "Hello {{name}}"})).await;
+    let list = desk.call("get_campaign", campaign.clone()).await["campaign"]["list_id"].take();
+    if operation.name == "pause_campaign" {
+        desk.call("start_campaign", json!({"campaign_id": campaign["campaign_id"], "idempotency_key": unique, "send_at": "2036-01-01"})).await;
+    }
+    let group = desk.call("create_response_group", json!({"name": unique})).await["group"]["id"].take();
+    let contact = desk.call("list_contacts", json!({})).await["contacts"][0]["id"].take();
+    json!({
+        "campaign_id": campaign["campaign_id"],
+        "create_campaign_draft": {"subject": "Sample"},
+        "update_campaign_draft": {"subject": "Sample"},
+        "name": format!("New {unique}"),
+        "list_id": list,
+        "channel_id": channel,
+        "content": "Hello {{name}}",
+        "response_ids": [only_response(desk).await],
+        "response_group_ids": [group],
+        "contact_ids": [contact],
+        "people": people,
+        "idempotency_key": format!("again {unique}"),
     })
 }
 

@@ -25,6 +25,8 @@ struct Run {
     conversations: Vec<Value>,
     drafts: Vec<Value>,
     workflows: Vec<Value>,
+    /// A draft, as get_campaign gives it.
+    campaign: Value,
 }
 
 impl Run {
@@ -61,7 +63,11 @@ impl Run {
             conversations.push(mailed);
         }
         desk.wait(PATIENCE).await;
+        let campaign = desk
+            .campaign(&desk.integration().await["id"], json!([{"email": "maya@example.com"}]), json!({}))
+            .await;
         Self {
+            campaign: desk.call("get_campaign", campaign).await["campaign"].take(),
             desk: desk.clone(),
             dice: TestRunner::new(seeded()),
             conversations,
@@ -125,6 +131,8 @@ impl Run {
                         "logo_url",
                         "identities",
                         "run_id",
+                        "response_ids",
+                        "response_group_ids",
                     ]
                     .contains(&&**name);
                     if is_required || self.below(if is_rare { 12 } else { 2 }) == 0 {
@@ -144,6 +152,10 @@ impl Run {
             (_, "integer") => self.pick(&[1, 2, 3]),
             _ if name.ends_with("conversation_id") => self.pick(&self.conversations.clone()),
             ("workflow_id", _) => self.pick(&self.workflows.clone()),
+            ("campaign_id", _) => self.campaign["id"].clone(),
+            ("list_id" | "channel_id", _) => self.campaign[name].clone(),
+            ("start" | "end", _) => "00:00".into(),
+            ("name", _) => self.pick(&[HOSTILE[1], HOSTILE[4]]),
             ("idempotency_key", _) => self.below(100).to_string().into(),
             ("draft_id", _) => self.pick(&self.drafts.clone()),
             ("assignee" | "assignee_id", _) => self.pick(&["me", "Noor", "none"]),
@@ -221,9 +233,19 @@ async fn undoing_a_random_run_restores_the_state_before_it() {
     let desk = Desk::start().await;
     let (mut run, agent) = (Run::on(&desk).await, desk.working("send").await);
     let is_final = |name: &str| {
-        ["reply_to", "start_", "delete", "knowledge", "response", "te_workflow", "routine", "assist"]
-            .iter()
-            .any(|part| name.contains(part))
+        [
+            "reply_to",
+            "start_",
+            "delete",
+            "knowledge",
+            "response",
+            "te_workflow",
+            "routine",
+            "assist",
+            "campaign",
+        ]
+        .iter()
+        .any(|part| name.contains(part))
     };
     let changes = desk
         .dispatcher

@@ -1,91 +1,37 @@
 //! Connecting, changing and disconnecting a mailbox.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Deserialize;
 
 use super::providers::Provider;
 use super::servers::{NewServer, Server};
 use super::sign_in::OAuth;
-use super::{Mailbox, Secrets, Settings, Shown};
-use crate::access::Actor;
-use crate::channels::mail::fetching::{self, cursor};
-use crate::desk::channels::health::{self, Direction};
+use super::{Mailbox, Secrets, Settings};
+
+use crate::channels::mail::fetching::cursor;
+
 use crate::desk::channels::{self, Channel, ChannelKind, addresses};
 use crate::desk::contacts::identities::IdentityKind;
-use crate::desk::deliveries;
-use crate::operation::{Call, Class, Operation};
+
+use crate::operation::Call;
 use crate::platform::clock::days;
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::events::{Event, EventKind};
+
 use crate::platform::id::ChannelId;
 use crate::platform::secret::Secret;
 use crate::platform::store::Tx;
 use crate::platform::text::{filled, one_line};
-use crate::platform::words::words;
 
 const MAX_PER_WORKSPACE: usize = 25;
 pub const USUAL_READ_BACK_DAYS: u16 = 30;
 pub const ALL_DAYS: u16 = 36_500;
 
-pub fn connect_channel() -> Operation {
-    Operation::with_call("connect_channel", Class::Sensitive, connect)
-        .completed_by(|platform, saved| {
-            Box::pin(async {
-                fetching::mark_end_of_old_mail(
-                    platform,
-                    serde_json::from_value(saved["channel"]["id"].clone())?,
-                )
-                .await;
-                Ok(())
-            })
-        })
-        .describe("Connects a mailbox. The first completes the workspace's default email channel.")
-}
-
-pub fn update_channel() -> Operation {
-    let update = |call: &Call, input: Update| {
-        let mailbox = Mailbox::find(call.tx, &call.dispatcher.platform.vault, call.actor, input.channel_id)?;
-        apply(call, mailbox, input.address.as_deref(), input.changes, EventKind::ChannelUpdated)
-    };
-    Operation::with_call("update_channel", Class::Sensitive, update)
-        .describe("Changes a mailbox. What you leave out stays, and an empty text takes a text away.")
-}
-
-pub fn disconnect_channel() -> Operation {
-    Operation::new("disconnect_channel", Class::Sensitive, disconnect).describe(
-        "Stops a mailbox's receiving and sending, and forgets its passwords. Its conversations stay.",
-    )
-}
-
-words! {
-    enum Connectable {
-        Email = "email",
-    }
-}
-
 #[derive(Deserialize, JsonSchema)]
-struct Connect {
-    #[serde(rename = "type")]
-    kind: Connectable,
-    address: String,
-    #[serde(flatten)]
-    changes: Changes,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Update {
-    channel_id: ChannelId,
+pub struct Changes {
     address: Option<String>,
-    #[serde(flatten)]
-    changes: Changes,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Changes {
     /// What customers see as the sender. Default: the workspace's name.
     #[schemars(length(max = 80))]
-    name: Option<String>,
+    pub name: Option<String>,
     /// Fills in both servers. With google or microsoft and no password, it signs in by OAuth.
     provider: Option<Provider>,
     /// For both servers.
@@ -110,19 +56,9 @@ struct Changes {
     acknowledgement: Option<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct OneChannel {
-    channel_id: ChannelId,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Saved {
-    channel: Shown,
-}
-
-fn connect(call: &Call, input: Connect) -> Result<Saved> {
-    let (Call { tx, actor, .. }, Connectable::Email) = (*call, input.kind);
-    let address = IdentityKind::Email.normalize("address", &input.address)?;
+pub fn connect(call: &Call, changes: Changes) -> Result<Channel> {
+    let Call { tx, actor, .. } = *call;
+    let address = IdentityKind::Email.normalize("address", changes.address.as_deref().unwrap_or_default())?;
     let (connected, free): (Vec<_>, Vec<_>) = channels::all(tx, actor)?
         .into_iter()
         .filter(|channel| channel.kind == ChannelKind::Email)
@@ -140,19 +76,14 @@ fn connect(call: &Call, input: Connect) -> Result<Saved> {
     let (settings, secrets) = (Settings::default(), Secrets::default());
     let mailbox =
         Mailbox { channel, revision: 0, connected_at: tx.now, read_since: tx.now, settings, secrets };
-    apply(call, mailbox, Some(&address), input.changes, EventKind::ChannelConnected)
+    apply(call, mailbox, changes)
 }
 
-fn apply(
-    call: &Call,
-    mut mailbox: Mailbox,
-    address: Option<&str>,
-    mut changes: Changes,
-    event: EventKind,
-) -> Result<Saved> {
-    let (Call { tx, actor, .. }, platform) = (*call, &call.dispatcher.platform);
+/// Returns the channel as it is to be saved.
+pub fn apply(call: &Call, mut mailbox: Mailbox, mut changes: Changes) -> Result<Channel> {
+    let (Call { tx, .. }, platform) = (*call, &call.dispatcher.platform);
     let (id, account_before) = (mailbox.channel.id, mailbox.imap_account());
-    if let Some(address) = address {
+    if let Some(address) = &changes.address {
         mailbox.channel.address = Some(IdentityKind::Email.normalize("address", address)?);
     }
     change_texts(&mut mailbox, &mut changes)?;
@@ -175,8 +106,7 @@ fn apply(
     // Not counted up, since one that is connected again must not repeat an earlier revision.
     mailbox.revision = tx.value("SELECT random() / 2", [])?;
     mailbox.save(tx, &platform.vault)?;
-    finish(tx, actor, &channel, event)?;
-    Ok(Saved { channel: Shown::of(tx, actor, channel)? })
+    Ok(channel)
 }
 
 fn change_texts(mailbox: &mut Mailbox, changes: &mut Changes) -> Result<()> {
@@ -260,20 +190,8 @@ impl Mailbox {
     }
 }
 
-fn disconnect(tx: &Tx, actor: &Actor, input: OneChannel) -> Result<Saved> {
-    let channel =
-        Channel { can_send: false, is_connected: false, ..channels::find(tx, actor, input.channel_id)? };
-    if tx.execute("DELETE FROM mailboxes WHERE channel_id = ?", [channel.id])? > 0 {
-        addresses::claim(tx, channel.id, [])?;
-        finish(tx, actor, &channel, EventKind::ChannelDisconnected)?;
-    }
-    Ok(Saved { channel: Shown::of(tx, actor, channel)? })
-}
-
-/// What was wrong with the old settings says nothing of the new, so whatever waited is tried at once.
-fn finish(tx: &Tx, actor: &Actor, channel: &Channel, event: EventKind) -> Result<()> {
-    channels::save(tx, channel)?;
-    Direction::ALL.iter().try_for_each(|direction| health::report(tx, channel.id, *direction, None))?;
-    deliveries::hasten(tx, channel.id)?;
-    Event::new(event).after(json!({"id": channel.id, "address": channel.address})).record(tx, actor)
+/// Returns whether there was one.
+pub fn forget(tx: &Tx, channel: ChannelId) -> Result<bool> {
+    addresses::claim(tx, channel, [])?;
+    Ok(tx.execute("DELETE FROM mailboxes WHERE channel_id = ?", [channel])? > 0)
 }

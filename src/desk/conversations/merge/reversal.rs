@@ -25,7 +25,7 @@ const MOVED: [(&str, &str); 5] = [
 /// Rows of these are dropped, or fall together with those of the other.
 const MIXED: [&str; 4] = ["audiences", "mail_thread_ids", "mail_participants", "target_results"];
 /// What the conversation that remains takes over without an event of its own.
-const TAKEN_OVER: &str = "created_at, day, hour, waiting_since, has_failed_to_send, rating, rating_comment, rated_at, rated_day, escalation, first_answer";
+const TAKEN_OVER: &str = "created_at, day, hour, waiting_since, has_failed_to_send, rating, rating_comment, rated_at, rated_day, escalation, first_answer, campaign_id";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Before {
