@@ -21,7 +21,7 @@ pub struct Installation {
     token: String,
     http: Client,
     server: Child,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Installation {
@@ -30,7 +30,7 @@ impl Installation {
         let home = folder.path();
         fs::write(
             home.join("helpdesk.toml"),
-            "listen = '127.0.0.1:0'\nrate_limits.enabled = false\nnetwork.allow_private_pages = ['127.0.0.1/32']",
+            "listen = '127.0.0.1:0'\nrate_limits.enabled = false\nnetwork.allow_private_pages = ['127.0.0.1/32']\nnetwork.allow_private = ['127.0.0.1/32']",
         )?;
         fs::write(home.join("password"), PASSWORD)?;
         let mut lines = BufWriter::new(File::create(home.join("history.jsonl"))?);
@@ -57,7 +57,7 @@ impl Installation {
             .context("no address")?
             .to_owned();
         let http = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build()?;
-        let mut desk = Self { url, cookie: String::new(), token, http, server, _folder: folder };
+        let mut desk = Self { url, cookie: String::new(), token, http, server, folder };
         let signed_in = desk
             .request(Method::POST, "/login")
             .form(&[("email", TEAM[0]), ("password", PASSWORD)])
@@ -77,6 +77,13 @@ impl Installation {
         Ok(answer["result"]["structuredContent"].take())
     }
 
+    /// As the owner, through `helpdesk call`.
+    pub fn run(&self, operation: &str, input: Value) -> anyhow::Result<Value> {
+        let output = command(self.folder.path(), "call").args([operation, &input.to_string()]).output()?;
+        ensure!(output.status.success(), "{operation}: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(serde_json::from_slice(&output.stdout)?)
+    }
+
     /// The server's, now and at its peak, as Linux reports it.
     pub fn memory(&self) -> std::io::Result<String> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.server.id()))?;
@@ -89,7 +96,11 @@ impl Installation {
 
     /// As the owner's browser.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("{}{path}", self.url)).header("cookie", &self.cookie)
+        self.http.request(method, self.address_of(path)).header("cookie", &self.cookie)
+    }
+
+    pub fn address_of(&self, path: &str) -> String {
+        format!("{}{path}", self.url)
     }
 }
 

@@ -1,6 +1,7 @@
-//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [pages] [chat] [knowledge] [oversight] [automation] [CONVERSATIONS]`.
+//! Times the real executable over HTTP, on a generated desk: `cargo bench -- [pages] [chat] [knowledge] [oversight] [automation] [campaigns] [CONVERSATIONS]`.
 
 mod automation;
+mod campaigns;
 mod chat;
 mod history;
 mod installation;
@@ -12,7 +13,7 @@ mod timing;
 use self::history::Dice;
 use self::installation::Installation;
 
-const PARTS: [&str; 5] = ["pages", "chat", "knowledge", "oversight", "automation"];
+const PARTS: [&str; 6] = ["pages", "chat", "knowledge", "oversight", "automation", "campaigns"];
 const USUAL_SIZE: usize = 100_000;
 
 #[tokio::main(flavor = "current_thread")]
@@ -31,6 +32,7 @@ async fn main() -> anyhow::Result<()> {
             "chat" => chat::time(&desk, &mut dice).await?,
             "knowledge" => knowledge::time(&desk, &mut dice).await?,
             "automation" => automation::time(&desk).await?,
+            "campaigns" => campaigns::time(&desk).await?,
             _ => oversight::time(&desk).await?,
         }
     }

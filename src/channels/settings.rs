@@ -81,7 +81,9 @@ pub fn disconnect_channel() -> Operation {
                 Channel { can_send: false, is_connected: false, ..channel },
                 EventKind::ChannelDisconnected,
             ),
-            false => Shown::of(tx, &call.dispatcher.platform, actor, channel).map(Saved::from),
+            false => {
+                Shown::of(tx, &call.dispatcher.platform, actor, channel).map(|channel| Saved { channel })
+            }
         }
     };
     Operation::with_call("disconnect_channel", Class::Sensitive, disconnect).describe(
@@ -125,7 +127,7 @@ pub struct Shown {
     pub channel: Integration,
     #[serde(flatten)]
     pub settings: Option<Settings>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(flatten)]
     pub connection: Option<Details>,
     pub faults: Vec<Fault>,
 }
@@ -138,9 +140,6 @@ struct Channels {
 #[derive(Serialize, JsonSchema)]
 struct Saved {
     channel: Shown,
-    /// For the provider to call.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    webhook_url: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -174,12 +173,6 @@ impl Shown {
     }
 }
 
-impl From<Shown> for Saved {
-    fn from(channel: Shown) -> Self {
-        Self { webhook_url: channel.connection.as_ref().map(|it| it.webhook_url.clone()), channel }
-    }
-}
-
 /// What was wrong with the old settings says nothing of the new, so whatever waited is tried at once.
 fn finish(call: &Call, channel: Channel, event: EventKind) -> Result<Saved> {
     let Call { tx, actor, .. } = *call;
@@ -187,7 +180,7 @@ fn finish(call: &Call, channel: Channel, event: EventKind) -> Result<Saved> {
     Direction::ALL.iter().try_for_each(|direction| health::report(tx, channel.id, *direction, None))?;
     deliveries::hasten(tx, channel.id)?;
     Event::new(event).after(json!({"id": channel.id, "address": channel.address})).record(tx, actor)?;
-    Shown::of(tx, &call.dispatcher.platform, actor, channel).map(Saved::from)
+    Shown::of(tx, &call.dispatcher.platform, actor, channel).map(|channel| Saved { channel })
 }
 
 async fn test(

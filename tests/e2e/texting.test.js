@@ -16,7 +16,7 @@ const newest = (desk) => desk.call("list_conversations").conversations[0].id;
 async function start(t) {
   const [desk, api] = [await new Desk('network.allow_private = ["127.0.0.1/32"]').init().serve(), await startTwilio()];
   t.after(() => Promise.all([desk.stop(), api.close()]));
-  return { desk, api, connect: (more) => desk.call("connect_channel", { type: "twilio", ...ACCOUNT, api_url: api.url, ...more }) };
+  return { desk, api, connect: (more) => desk.call("connect_channel", { type: "twilio", ...ACCOUNT, api_url: api.url, ...more }).channel };
 }
 
 async function open(t, desk, path, screen) {
@@ -107,14 +107,14 @@ test("once WhatsApp's window has closed, the composer says so and offers the tem
 
 test("a campaign to 10,000 that is killed midway sends nobody two, accounts for all, and holds up no reply", { timeout: 600_000 }, async (t) => {
   const { desk, api, connect } = await start(t);
-  const { channel, webhook_url } = connect();
+  const channel = connect();
   const list_id = desk.call("create_contact_list", { name: "All", contact_ids: [] }).list.id;
   for (let first = 0; first < 10_000; first += 500) {
     desk.call("add_to_contact_list", { list_id, people: Array.from({ length: 500 }, (_, n) => ({ phone_number: `+${15550000000 + first + n}` })) });
   }
   const draft = { name: "Big", list_id, channel_id: channel.id, content: "Sale", per_minute: 60_000, quiet_hours: { start: "00:00", end: "00:00" } };
   const campaign = { campaign_id: desk.call("create_campaign_draft", draft).campaign.id };
-  await callWebhook(webhook_url, sms("SM1", "Hello"));
+  await callWebhook(channel.webhook_url, sms("SM1", "Hello"));
   const [conversation, token] = [newest(desk), desk.run(["token", "create", "--label", "Agent", "--tier", "send"])];
   desk.call("start_campaign", { ...campaign, idempotency_key: "once" });
 

@@ -32,15 +32,17 @@ pub struct Connection {
 #[derive(Serialize, JsonSchema)]
 pub struct Details {
     /// The channel that it was connected for. A Twilio number's calls have a channel of their own.
-    pub channel_id: ChannelId,
-    pub provider: &'static str,
+    pub connected_for: ChannelId,
+    /// The `type` that it was connected as.
+    pub through: &'static str,
     pub webhook_url: String,
     /// Where that address goes.
     pub guide: &'static str,
     /// What Meta asks for beside the address.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verify_token: Option<String>,
-    pub settings: BTreeMap<String, String>,
+    /// Without its secrets.
+    pub account: BTreeMap<String, String>,
 }
 
 impl Connection {
@@ -96,12 +98,12 @@ impl Connection {
         let card = self.provider.card();
         let verify_token = card.has_handshake.then(|| self.verify_token().to_owned());
         Details {
-            channel_id: self.id,
-            provider: card.word,
+            connected_for: self.id,
+            through: card.word,
             webhook_url: self.webhook_url(config),
             guide: card.guide,
             verify_token,
-            settings: self.those(false),
+            account: self.those(false),
         }
     }
 

@@ -34,7 +34,7 @@ impl AccountPage {
 
     fn value(&self, field: &str) -> &str {
         let saved = self.saved.as_ref().and_then(|(channel, details)| {
-            if field == "name" { channel.name.as_ref() } else { details.settings.get(field) }
+            if field == "name" { channel.name.as_ref() } else { details.account.get(field) }
         });
         self.form.typed(self.operation(), field, saved.map_or("", String::as_str))
     }

@@ -76,7 +76,7 @@ impl Desk {
             provider,
             kind,
             id: saved["channel"]["id"].clone(),
-            webhook: text(&saved["webhook_url"]).to_owned(),
+            webhook: text(&saved["channel"]["webhook_url"]).to_owned(),
         }
     }
 }

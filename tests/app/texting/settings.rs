@@ -28,9 +28,7 @@ async fn a_test_names_a_wrong_token_and_what_waited_goes_once_it_is_mended() {
 async fn meta_gets_its_challenge_back_only_with_the_verify_token() {
     let line = line("messenger").await;
     let shown = line.desk.call("update_channel", json!({"channel_id": line.id})).await;
-    for (token, expected) in
-        [(text(&shown["channel"]["connection"]["verify_token"]), 200), ("", 403), ("guess", 403)]
-    {
+    for (token, expected) in [(text(&shown["channel"]["verify_token"]), 200), ("", 403), ("guess", 403)] {
         let page =
             Browser::send(http().get(format!(
                 "{}?hub.mode=subscribe&hub.verify_token={token}&hub.challenge=42",
