@@ -73,7 +73,14 @@ pub async fn plugin(site: State, _: SignedIn) -> Page {
 /// The link is its own permission.
 pub async fn linked(site: State, Path(link): Path<String>) -> Page {
     let attachment = attachments::get::behind_link(&site.platform, &link).await?;
-    download(&site, attachment.file, &attachment.text.filename).await
+    let mut response = download(&site, attachment.file, &attachment.text.filename).await?;
+    // Providers go by the type. A script or a stylesheet keeps none, since a page of ours could then load it.
+    if !["script", "css"].iter().any(|kind| attachment.content_type.contains(kind)) {
+        response
+            .headers_mut()
+            .insert(header::CONTENT_TYPE, attachment.content_type.parse().map_err(Error::internal)?);
+    }
+    Ok(response)
 }
 
 pub async fn original(site: State, session: SignedIn, Path(id): Path<MessageId>) -> Page {

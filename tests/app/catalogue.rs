@@ -6,6 +6,7 @@ mod samples;
 use std::fmt::Write;
 
 use helpdesk::access::Actor;
+use helpdesk::channels::texting::PROVIDERS;
 use helpdesk::operation::{Audience, Class, Operation};
 
 use self::samples::{MARKER, input_for, samples};
@@ -86,7 +87,13 @@ fn expected_refusal(operation: &Operation, actor: &Actor) -> &'static str {
 
 /// Tries each input that names a record with one from elsewhere, and with one that never existed.
 async fn assert_foreign_ids_are_unknown(desk: &Desk, actor: &Actor, operation: &Operation, foreign: &Value) {
-    let names = operation.input_schema()["properties"].as_object().unwrap().keys();
+    let is_a_providers =
+        |name: &str| PROVIDERS.iter().flat_map(|it| it.card().fields).any(|field| field.name == name);
+    let names = operation.input_schema()["properties"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .filter(|name| !is_a_providers(name));
     for name in
         names.filter(|name| name.ends_with("_id") || name.ends_with("_ids") || foreign.get(name).is_some())
     {

@@ -15,6 +15,8 @@ const newest = (desk) => desk.call("list_conversations").conversations[0].id;
 
 async function start(t) {
   const [desk, api] = [await new Desk('network.allow_private = ["127.0.0.1/32"]').init().serve(), await startTwilio()];
+  // Commands then know the port too.
+  desk.listenOn(new URL(desk.url).host);
   t.after(() => Promise.all([desk.stop(), api.close()]));
   return { desk, api, connect: (more) => desk.call("connect_channel", { type: "twilio", ...ACCOUNT, api_url: api.url, ...more }).channel };
 }
@@ -56,7 +58,7 @@ test("an owner connects a number, uploads a list, sends a campaign and answers i
   await form.getByLabel("Name", { exact: true }).fill("Fair");
   await form.getByLabel("CSV file").setInputFiles({ name: "fair.csv", mimeType: "text/csv", buffer: Buffer.from("Name;Mobile;E-Mail\nMira Sol;(202) 555-0123;\nJo;;jo@example.com") });
   await form.getByLabel("Country").fill("US");
-  await form.getByRole("button").click();
+  await form.getByRole("button", { name: "Upload" }).click();
   await page.getByText("2 contacts").waitFor();
 
   await page.goto(`${desk.url}/campaigns/new`);

@@ -209,6 +209,9 @@ async fn whatever_a_draft_credential_calls_nothing_is_queued_to_a_customer() {
     for _ in 0..6 {
         succeeded.extend(run.play(&agent, &all, 200).await);
         succeeded.extend(run.play(&agent, &allowed, 60).await);
+        for missed in allowed.iter().filter(|it| !succeeded.contains(it.name)).collect::<Vec<_>>() {
+            succeeded.extend(run.play(&agent, &[missed], 3).await);
+        }
         desk.wait(days(700)).await;
         assert_eq!(desk.sql::<String>(outward).await, before);
     }

@@ -208,10 +208,8 @@ async fn a_long_text_goes_in_parts_with_its_files_and_an_outage_between_them_rep
         (format!("{} {}", text(&texts[0]), text(&texts[1])), text(&texts[0]).len() <= 1_000),
         (long.trim().to_owned(), true)
     );
-    assert_eq!(
-        (Browser::send(http().get(text(&texts[2]))).await.body, &texts[3]),
-        ("PNG".to_owned(), &Value::Null)
-    );
+    let file = Browser::send(http().get(text(&texts[2]))).await;
+    assert_eq!((&*file.body, file.header("content-type"), &texts[3]), ("PNG", "image/png", &Value::Null));
 }
 
 #[test]
