@@ -14,8 +14,10 @@ CREATE TABLE texts (
   message_id INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
   channel_id INTEGER NOT NULL REFERENCES channels,
   address TEXT NOT NULL,
-  written_at INTEGER NOT NULL
+  written_at INTEGER NOT NULL,
+  contact_id INTEGER REFERENCES contacts ON DELETE SET NULL -- who had the address then
 ) STRICT;
+CREATE INDEX texts_by_contact ON texts (contact_id);
 CREATE INDEX texts_by_sender ON texts (channel_id, address, written_at);
 
 -- A provider's names for messages. They are hashed, since one may hold a phone number, and outlive the message.
@@ -37,7 +39,7 @@ CREATE TABLE opt_outs (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE whatsapp_templates (
-  channel_id INTEGER PRIMARY KEY REFERENCES connections ON DELETE CASCADE,
+  channel_id INTEGER PRIMARY KEY REFERENCES channels,
   templates TEXT NOT NULL
 ) STRICT;
 
@@ -79,6 +81,8 @@ CREATE TABLE campaigns (
   created_at INTEGER NOT NULL,
   starts_at INTEGER,
   next_at INTEGER NOT NULL DEFAULT 0, -- when its rate allows the next message
+  refused_in_a_row INTEGER NOT NULL DEFAULT 0,
+  undelivered_in_a_row INTEGER NOT NULL DEFAULT 0,
   finished_at INTEGER,
   reason TEXT,
   name TEXT NOT NULL,

@@ -118,7 +118,7 @@ type Prepare = dyn Fn(&Value) -> Result<Work> + Send + Sync;
 type Transactional = Box<dyn FnOnce(&Call) -> Result<Json> + Send>;
 type Waiting = dyn for<'a> FnOnce(&'a Arc<Platform>, &'a Actor) -> Pending<'a, Json> + Send;
 type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
-type Afterwards = for<'a> fn(&'a Platform, &'a mut Value) -> Pending<'a, ()>;
+type Afterwards = for<'a> fn(&'a Platform, &'a Actor, &'a mut Value) -> Pending<'a, ()>;
 type FindImage = fn(&Value) -> Option<(&str, &str)>;
 
 impl Operation {

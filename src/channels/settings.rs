@@ -42,7 +42,7 @@ pub fn connect_channel() -> Operation {
         finish(call, channel, EventKind::ChannelConnected)
     };
     Operation::with_call("connect_channel", Class::Sensitive, connect)
-        .completed_by(|platform, saved| {
+        .completed_by(|platform, _, saved| {
             Box::pin(async {
                 fetching::mark_end_of_old_mail(platform, serde_json::from_value(saved["channel"]["id"].clone())?).await;
                 Ok(())

@@ -128,6 +128,11 @@ enum News {
         address: String,
         time: Time,
     },
+    /// A switch in the customer's own app.
+    Preference {
+        address: String,
+        wants_campaigns: bool,
+    },
     /// More of a call, which its provider knows by `of`.
     Sequel {
         of: String,

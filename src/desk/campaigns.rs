@@ -1,6 +1,7 @@
 //! A campaign sends one message to each contact of a list.
 
 pub mod answers;
+pub mod brake;
 pub mod control;
 pub mod drafting;
 pub mod letters;

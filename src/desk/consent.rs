@@ -1,5 +1,9 @@
 //! Who has asked not to be written to.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::channels::health::Fault;
 use super::channels::{Channel, ChannelKind};
 use crate::access::Actor;
@@ -16,6 +20,11 @@ const STOP_WORDS: [&str; 5] = ["stop", "stopall", "stop all", "unsubscribe", "op
 /// In a chat these are more often about an order. By SMS the carrier takes them as an opt-out.
 const SMS_STOP_WORDS: [&str; 4] = ["cancel", "end", "quit", "revoke"];
 
+/// In Mexico, Argentina and Brazil a mobile number has a digit that WhatsApp adds or leaves out.
+static OPTIONAL_DIGIT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:(\+52)1|(\+54)9)(\d{10})$|^(\+55\d\d)9([6-9]\d{7})$").expect("the pattern is valid")
+});
+
 words! {
     pub enum Extent {
         /// All of the workspace's campaigns.
@@ -28,6 +37,7 @@ words! {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keyword {
     Stop,
+    StopCampaigns,
     Start,
     Help,
 }
@@ -41,6 +51,7 @@ impl Keyword {
             {
                 Some(Self::Stop)
             }
+            "stop promotions" => Some(Self::StopCampaigns),
             "start" | "unstop" => Some(Self::Start),
             "yes" if has_stopped => Some(Self::Start),
             "help" | "info" if kind == ChannelKind::Sms => Some(Self::Help),
@@ -50,7 +61,7 @@ impl Keyword {
 }
 
 pub fn hash(address: &str) -> Hash {
-    sha256(address.to_lowercase().as_bytes())
+    sha256(OPTIONAL_DIGIT.replace(address, "$1$2$3$4$5").to_lowercase().as_bytes())
 }
 
 pub fn withdraw(tx: &Tx, channel: ChannelId, address: Hash, extent: Extent) -> Result<()> {
@@ -60,6 +71,15 @@ pub fn withdraw(tx: &Tx, channel: ChannelId, address: Hash, extent: Extent) -> R
 
 pub fn renew(tx: &Tx, channel: ChannelId, address: Hash) -> Result<()> {
     tx.execute("DELETE FROM opt_outs WHERE address_hash = ? AND channel_id = ?", (address, channel)).map(drop)
+}
+
+/// Wanting campaigns again does not lift a STOP.
+pub fn choose(tx: &Tx, channel: ChannelId, address: Hash, wants_campaigns: bool) -> Result<()> {
+    let sql = "DELETE FROM opt_outs WHERE address_hash = ? AND channel_id = ? AND extent = 'campaigns'";
+    match wants_campaigns {
+        true => tx.execute(sql, (address, channel)).map(drop),
+        false => withdraw(tx, channel, address, Extent::Campaigns),
+    }
 }
 
 /// A provider may know of an opt-out that never reached us.

@@ -125,7 +125,12 @@ pub fn recognize(tx: &Tx, actor: &Actor, given: Details) -> Result<Profile> {
     for identity in free {
         match identity.kind {
             IdentityKind::Email if details.email.is_none() => details.email = Some(identity.address),
-            IdentityKind::Phone if details.phone_number.is_none() => {
+            IdentityKind::Phone
+                if details
+                    .phone_number
+                    .as_ref()
+                    .is_none_or(|known| identities::is_local_form(known, &identity.address)) =>
+            {
                 details.phone_number = Some(identity.address)
             }
             _ => details.identities.push(identity),

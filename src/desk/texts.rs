@@ -16,13 +16,16 @@ use crate::platform::store::Tx;
 
 pub struct Route {
     pub channel: ChannelId,
+    /// `None` if its contact is gone, or the number has passed to another.
     pub address: Option<String>,
 }
 
 /// Back the way that the newest message came, calls aside. `None` if that was no text.
 pub fn route(tx: &Tx, conversation: &Conversation) -> Result<Option<Route>> {
     let newest = tx.first(
-        "SELECT t.channel_id, t.address, m.original_id IS NOT NULL FROM messages m LEFT JOIN texts t ON t.message_id = m.id
+        "SELECT t.channel_id, iif(EXISTS (SELECT 1 FROM contact_identities i WHERE i.workspace_id = h.workspace_id AND i.kind = 'phone'
+           AND i.address = t.address AND i.contact_id <> t.contact_id), NULL, t.address), m.original_id IS NOT NULL
+         FROM messages m LEFT JOIN texts t ON t.message_id = m.id
          LEFT JOIN channels h ON h.id = t.channel_id WHERE m.conversation_id = ? AND m.kind = 'incoming' AND m.automatic IS NULL
            AND h.kind IS NOT 'phone' ORDER BY m.created_at DESC, m.id DESC",
         [conversation.id],

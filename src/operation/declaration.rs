@@ -109,7 +109,7 @@ impl Operation {
         Self { not_replayed: fields, ..self }
     }
 
-    /// For a change whose result should tell how the work that it queued went.
+    /// For a change whose result should tell how the work that it queued went, or is slow to work out.
     pub fn completed_by(self, afterwards: Afterwards) -> Self {
         Self { afterwards: Some(afterwards), ..self }
     }

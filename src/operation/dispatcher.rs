@@ -144,22 +144,22 @@ impl Dispatcher {
         if let Some(following) = &operation.following {
             result = following.follow(&self.platform, actor, result, patience).await?;
         }
-        if patience.is_zero() { Ok(result) } else { self.complete(operation.name, result).await }
+        if patience.is_zero() { Ok(result) } else { self.complete(actor, operation.name, result).await }
     }
 
     /// Brings a change's result up to date with the work that it queued.
-    async fn complete(&self, name: &str, result: Json) -> Result<Json> {
+    async fn complete(&self, actor: &Actor, name: &str, result: Json) -> Result<Json> {
         let Some(afterwards) = self.find(name).and_then(|operation| operation.afterwards) else {
             return Ok(result);
         };
         let mut completed = result.to_value()?;
         // The change stands, so the caller must not be told that the call failed.
-        afterwards(&self.platform, &mut completed).await.map_or(Ok(result), |()| Json::of(&completed))
+        afterwards(&self.platform, actor, &mut completed).await.map_or(Ok(result), |()| Json::of(&completed))
     }
 
     /// The same for a call that has returned, whose run may have ended since.
     pub async fn look_again(&self, actor: &Actor, name: &str, result: Json) -> Result<Json> {
-        let result = self.complete(name, result).await?;
+        let result = self.complete(actor, name, result).await?;
         match self.find(name).and_then(|operation| operation.following.as_ref()) {
             Some(following) => following.follow(&self.platform, actor, result, Duration::ZERO).await,
             None => Ok(result),

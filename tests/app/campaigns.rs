@@ -1,4 +1,5 @@
 mod files;
+mod guards;
 mod mail;
 mod sending;
 

@@ -14,6 +14,7 @@ use super::{PROVIDERS, Provider};
 use crate::access::{Actor, require_room};
 use crate::desk::channels::health::{self, Direction};
 use crate::desk::channels::{self, Channel, ChannelKind};
+use crate::desk::texts::templates;
 use crate::operation::Call;
 use crate::platform::Platform;
 use crate::platform::error::{Code, Error, Result};
@@ -97,7 +98,10 @@ pub fn apply(call: &Call, mut connection: Connection, given: Given, name: Option
 pub fn forget(tx: &Tx, channel: ChannelId) -> Result<bool> {
     let sql = "UPDATE channels SET is_connected = FALSE, can_send = FALSE, connection_id = NULL WHERE connection_id = ?1 OR (id = ?1 AND connection_id IS NOT NULL) RETURNING id";
     let ended: Vec<ChannelId> = tx.all(sql, [channel], |row| row.get(0))?;
-    ended.iter().try_for_each(|id| health::report(tx, *id, Direction::Sending, None))?;
+    for id in &ended {
+        health::report(tx, *id, Direction::Sending, None)?;
+        templates::replace(tx, *id, &[])?;
+    }
     tx.execute("DELETE FROM connections WHERE channel_id = ?", [channel]).map(|_| !ended.is_empty())
 }
 

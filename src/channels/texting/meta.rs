@@ -20,8 +20,11 @@ pub const GUIDE: &str =
     "Give it, with the verify token, as the webhook of your app at Meta, and subscribe to messages.";
 pub const ACCESS_TOKEN: Field =
     Field::secret("access_token", "Access token", "A lasting one that may send messages for the account.");
-pub const APP_SECRET: Field =
-    Field::secret("app_secret", "App secret", "From the app's basic settings. Meta signs its calls with it.");
+pub const APP_SECRET: Field = Field::secret(
+    "app_secret",
+    "App secret",
+    "Meta signs its calls with it. It is in the app's basic settings; for Instagram, take the Instagram app secret.",
+);
 pub const VERIFY_TOKEN: Field =
     Field::plain("verify_token", "Verify token", "Without it, one is made for you.").optional();
 
@@ -84,7 +87,7 @@ pub fn explain(error: &Value) -> Option<Setback> {
         (10, Some(2018278 | 2534022)) => WINDOW_CLOSED,
         (131047, _) => NEEDS_TEMPLATE,
         (131050, _) => consent::UNSUBSCRIBED,
-        (551 | 131026, _) | (100, Some(2018001)) | (200, Some(1545041)) => {
+        (551 | 131026, _) | (10, Some(2018108)) | (100, Some(2018001)) | (200, Some(1545041)) => {
             "This person cannot be reached here."
         }
         (131030, _) => "A test number sends only to those on its list.",
@@ -94,14 +97,16 @@ pub fn explain(error: &Value) -> Option<Setback> {
         }
         (132000..=132016, _) => "Its template is gone, paused, or not filled as it must be.",
         // An unknown error, after which the message may or may not have been taken.
-        (1, _) => return None,
+        (1 | 131000, _) => return None,
+        // An outage, or someone who has blocked the page.
+        (2, _) => return Some(Setback { is_the_channels: false, ..fault(UNAVAILABLE).into() }),
         (131056, _) => {
             return Some(Setback {
                 is_the_channels: false,
                 ..fault("Too many have gone to this person at once.").into()
             });
         }
-        (2 | 4 | 17 | 32 | 613 | 80007 | 130429 | 131000 | 131016, _) => {
+        (4 | 17 | 32 | 613 | 80007 | 130429 | 131016, _) => {
             return Some(fault(UNAVAILABLE).into());
         }
         (0 | 190, _) => {

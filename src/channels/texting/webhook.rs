@@ -4,10 +4,12 @@ use aws_lc_rs::constant_time::verify_slices_are_equal;
 
 use super::connection::Connection;
 use super::fetching::{Fetch, Wanted};
+use super::tending::Tend;
 use super::{Inbound, Media, News, connect};
 use crate::access::Actor;
 use crate::desk::channels::health::{self, Direction, Fault};
 use crate::desk::channels::{self, Channel, ChannelKind};
+use crate::desk::consent;
 use crate::desk::texts::{receipts, receive};
 use crate::platform::Platform;
 use crate::platform::clock::days;
@@ -81,6 +83,10 @@ fn file(tx: &Tx, desk: &Actor, connection: &Connection, to: (ChannelKind, String
         News::Receipt(receipt) => receipts::take(tx, desk, receipt),
         News::ReadUntil { address, time } => addressed(tx, desk, connection, to)?
             .map_or(Ok(()), |channel| receipts::read_until(tx, desk, channel.id, &address, time)),
+        News::Preference { address, wants_campaigns } => addressed(tx, desk, connection, to)?
+            .map_or(Ok(()), |channel| {
+                consent::choose(tx, channel.id, consent::hash(&address), wants_campaigns)
+            }),
         News::Text(text, media) => {
             let Some(channel) = addressed(tx, desk, connection, to)? else { return Ok(()) };
             let Some(filed) = receive::file(tx, desk, &channel, &text)? else { return Ok(()) };
@@ -123,5 +129,8 @@ fn addressed(
     }
     let channel = connect::channel_for(tx, desk, kind, &address)?;
     tx.execute("UPDATE channels SET connection_id = ? WHERE id = ?", (connection.id, channel.id))?;
+    if kind == ChannelKind::WhatsApp {
+        Tend(channel.id).schedule(tx, tx.now)?;
+    }
     channels::save(tx, &channel).map(|()| Some(channel))
 }

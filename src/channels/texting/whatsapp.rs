@@ -59,9 +59,10 @@ impl Provider for WhatsApp {
         {
             let to = (ChannelKind::WhatsApp, text(&value["metadata"]["phone_number_id"]).unwrap_or_default());
             let messages = items(&value["messages"]).filter_map(|it| message(it, &value["contacts"]));
-            heard.news.extend(
-                messages.chain(items(&value["statuses"]).filter_map(receipt)).map(|news| (to.clone(), news)),
-            );
+            let others = items(&value["statuses"])
+                .filter_map(receipt)
+                .chain(items(&value["user_preferences"]).filter_map(preference));
+            heard.news.extend(messages.chain(others).map(|news| (to.clone(), news)));
         }
         Some(heard)
     }
@@ -207,6 +208,15 @@ fn receipt(receipt: &Value) -> Option<News> {
         status,
         fault,
     }))
+}
+
+fn preference(preference: &Value) -> Option<News> {
+    let wants_campaigns = match (preference["category"].as_str()?, preference["value"].as_str()?) {
+        ("marketing_messages", "stop") => false,
+        ("marketing_messages", "resume") => true,
+        _ => return None,
+    };
+    Some(News::Preference { address: format!("+{}", text(&preference["wa_id"])?), wants_campaigns })
 }
 
 /// Only one that is approved, and needs nothing filled in but its text.

@@ -5,7 +5,7 @@ use rusqlite::Row;
 
 use crate::access::Actor;
 use crate::desk::channels;
-use crate::desk::consent::{self, Extent};
+use crate::desk::consent;
 use crate::desk::conversations::Conversation;
 use crate::desk::conversations::summary::Said;
 use crate::desk::messages::{self, Automatic, MessageKind, Origin};
@@ -48,7 +48,7 @@ pub fn with_token(tx: &Tx, token: &str) -> Result<Option<Sent>> {
 /// An unsubscribe link does not expire.
 pub fn behind_link(tx: &Tx, token: &str) -> Result<(Actor, Sent)> {
     let sent = with_token(tx, token)?.ok_or_else(|| {
-        Error::new(Code::NotFound, "This link is not whole.", "Answer our email, and ask us to stop.")
+        Error::new(Code::NotFound, "This link is not whole.", "Copy all of it from our email, and try again.")
     })?;
     Ok((channels::system_actor(tx, sent.channel)?, sent))
 }
@@ -78,15 +78,11 @@ impl Sent {
     }
 
     pub fn unsubscribe(&self, tx: &Tx) -> Result<()> {
-        consent::withdraw(tx, self.channel, self.address, Extent::Campaigns)
+        consent::choose(tx, self.channel, self.address, false)
     }
 
     pub fn subscribe_again(&self, tx: &Tx) -> Result<()> {
-        tx.execute(
-            "DELETE FROM opt_outs WHERE address_hash = ? AND channel_id = ? AND extent = 'campaigns'",
-            (self.address, self.channel),
-        )
-        .map(drop)
+        consent::choose(tx, self.channel, self.address, true)
     }
 }
 

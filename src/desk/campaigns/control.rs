@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::rounds::Advance;
-use super::shown::{self, Preview, Shown};
+use super::shown::{self, Depth, Preview, Shown};
 use super::{Campaign, OneCampaign, Status, recipients};
 use crate::access::Actor;
 use crate::access::permissions::{Scope, Tier};
@@ -81,7 +81,7 @@ fn start(tx: &Tx, actor: &Actor, input: Start) -> Result<Shown> {
         ));
     }
     if campaign.status == Status::Draft {
-        if let Some(problem) = Preview::of(tx, actor, &campaign, 1)?.problem {
+        if let Some(problem) = Preview::of(tx, actor, &campaign, Depth::FirstPage)?.problem {
             return Err(Error::new(Code::Conflict, problem, "get_campaign has its preview."));
         }
         let sql = "INSERT INTO campaign_recipients (campaign_id, contact_id) SELECT ?, contact_id FROM listed_contacts WHERE list_id = ?";
@@ -91,7 +91,8 @@ fn start(tx: &Tx, actor: &Actor, input: Start) -> Result<Shown> {
         filled(input.send_at.as_deref()).map_or(Ok(tx.now), |text| wake_time(tx, actor, "send_at", text))?;
     let Author { member, credential } = Author::of(actor)?;
     tx.execute(
-        "UPDATE campaigns SET member_id = ?1, credential_id = ?2, next_at = ?3, starts_at = iif(starts_at < ?4, starts_at, ?3) WHERE id = ?5",
+        "UPDATE campaigns SET member_id = ?1, credential_id = ?2, next_at = ?3, refused_in_a_row = 0, undelivered_in_a_row = 0,
+         starts_at = iif(starts_at < ?4, starts_at, ?3) WHERE id = ?5",
         (member, credential, at, tx.now, campaign.id),
     )?;
     Advance(campaign.id).schedule(tx, at)?;

@@ -30,7 +30,7 @@ const TEXTS_PER_MINUTE: i32 = 600;
 const MAILS_PER_MINUTE: i32 = 30;
 
 pub fn create_campaign_draft() -> Operation {
-    Operation::new("create_campaign_draft", Class::Write, create).tool(Scope::CampaignsWrite, Tier::Draft).creates("/campaigns").describe(
+    Operation::new("create_campaign_draft", Class::Write, create).tool(Scope::CampaignsWrite, Tier::Draft).creates("/campaigns").completed_by(|platform, actor, shown| Box::pin(shown::add_preview(platform, actor, shown))).describe(
         "Drafts one message to a contact list by SMS, WhatsApp or email, and previews it with counts. Nothing is sent until start_campaign.",
     )
 }
@@ -41,6 +41,7 @@ pub fn update_campaign_draft() -> Operation {
         save(tx, actor, Some(input.campaign_id), input.draft)
     };
     Operation::new("update_campaign_draft", Class::Write, update)
+        .completed_by(|platform, actor, shown| Box::pin(shown::add_preview(platform, actor, shown)))
         .idempotent()
         .describe("Replaces all of a campaign that has not started.")
 }
@@ -139,5 +140,5 @@ fn save(tx: &Tx, actor: &Actor, id: Option<CampaignId>, draft: Draft) -> Result<
     let campaign = super::find(tx, actor, id)?;
     Pattern::of(tx, &campaign)?;
     Event::new(EventKind::CampaignSaved).after(json!({"id": id, "name": name})).record(tx, actor)?;
-    shown::show(tx, actor, campaign)
+    shown::without_preview(tx, actor, campaign)
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, json};
 
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, checked_timezone, require_room, unique_name};
-use crate::desk::contacts::identities::IdentityKind;
+use crate::desk::contacts::identities::{self, IdentityKind};
 use crate::desk::contacts::profile::{ContactType, Details};
 use crate::desk::quiet_hours::ZONE_ATTRIBUTE;
 use crate::desk::{contacts, tags};
@@ -169,10 +169,22 @@ fn create(tx: &Tx, actor: &Actor, input: Create) -> Result<Saved> {
 fn add(tx: &Tx, actor: &Actor, input: Add) -> Result<Saved> {
     let list = find(tx, actor, input.list_id)?;
     for person in input.people {
-        let contact = contacts::recognize(tx, actor, person.details()?)?;
+        let contact = contacts::recognize(tx, actor, without_shared_number(tx, actor, person.details()?)?)?;
         tx.execute("INSERT OR IGNORE INTO listed_contacts VALUES (?, ?)", (list.id, contact.id))?;
     }
     finish(tx, actor, list.id)
+}
+
+/// Colleagues and families share a number, so two email addresses are two people. The first keeps the number.
+fn without_shared_number(tx: &Tx, actor: &Actor, mut person: Details) -> Result<Details> {
+    if let (Some(email), Some(number)) = (&person.email, &person.phone_number)
+        && let Some(holder) = identities::holder(tx, actor, IdentityKind::Phone, number)?
+        && contacts::holding_email(tx, actor, email)? != Some(holder)
+        && contacts::find(tx, actor, holder)?.text.email.is_some()
+    {
+        person.phone_number = None;
+    }
+    Ok(person)
 }
 
 fn finish(tx: &Tx, actor: &Actor, id: ContactListId) -> Result<Saved> {

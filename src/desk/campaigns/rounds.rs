@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
+use super::brake::{self, Stage};
 use super::letters::{Addressee, Letter, Pattern};
 use super::recipients::{self, Fate};
 use super::{Campaign, Status, control};
@@ -80,13 +81,10 @@ impl Advance {
         let (from, interval) =
             (campaign.next_at.max(tx.now - CATCH_UP), SignedDuration::from_mins(1) / campaign.per_minute);
         let allowed = tx.now.since(from).div_duration_f64(interval) as usize + 1;
-        // A mailbox allows few connections, and replies need theirs.
-        let parcels = campaign.claim(
-            tx,
-            &desk,
-            &pattern,
-            allowed.min(if channel.kind == ChannelKind::Email { 1 } else { TEXTS_AT_ONCE }),
-        )?;
+        // A mailbox allows few connections, and replies need theirs. After trouble, one message tells whether it has passed.
+        let goes_singly = channel.kind == ChannelKind::Email || campaign.reason.is_some();
+        let parcels =
+            campaign.claim(tx, &desk, &pattern, if goes_singly { 1 } else { allowed.min(TEXTS_AT_ONCE) })?;
         tx.execute(
             "UPDATE campaigns SET next_at = ? WHERE id = ?",
             (from + interval * parcels.len() as i32, self.0),
@@ -127,6 +125,7 @@ impl Advance {
                     if (setback.is_the_channels || !setback.is_final) && put_back(tx, id, &setback)? => {}
                 Err(setback) => recipients::advance(tx, id, DeliveryStatus::Failed, Some(setback.fault))?,
             }
+            brake::note(tx, id, Stage::Attempt)?;
         }
         if campaign.status == Status::Stopped { recipients::cancel_waiting(tx, self.0) } else { Ok(()) }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::letters::{Addressee, Pattern};
 use super::links::Links;
@@ -16,12 +17,21 @@ use crate::desk::paging::{PageNumber, Paging};
 use crate::desk::texts::segments;
 use crate::desk::visibility::Visible;
 use crate::operation::{Class, Operation, Untrusted};
+use crate::platform::Platform;
 use crate::platform::error::Result;
-use crate::platform::id::ContactId;
+use crate::platform::id::{CampaignId, ContactId};
 use crate::platform::store::Tx;
 use crate::platform::text::json_prefix;
 
 const SAMPLE_BYTES: usize = 2_000;
+const PAGE: usize = 500;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Depth {
+    /// All that a change can afford, since others wait for it.
+    FirstPage,
+    WholeList,
+}
 
 pub fn list_campaigns() -> Operation {
     Operation::new("list_campaigns", Class::Read, list)
@@ -106,19 +116,38 @@ pub fn list(tx: &Tx, actor: &Actor, filter: Filter) -> Result<Campaigns> {
 }
 
 pub fn show(tx: &Tx, actor: &Actor, campaign: Campaign) -> Result<Shown> {
+    let preview = Preview::if_draft(tx, actor, &campaign)?;
+    Ok(Shown { campaign: Whole { preview, ..without_preview(tx, actor, campaign)?.campaign } })
+}
+
+/// A long list takes seconds to go through, so a change gets its preview after it is committed.
+pub(super) async fn add_preview(platform: &Platform, actor: &Actor, shown: &mut Value) -> Result<()> {
+    let id = CampaignId::deserialize(&shown["campaign"]["id"])?;
+    let read = |tx: &Tx| Preview::if_draft(tx, actor, &super::find(tx, actor, id)?);
+    if let Some(preview) = platform.store.read(read).await? {
+        shown["campaign"]["preview"] = serde_json::to_value(preview)?;
+    }
+    Ok(())
+}
+
+pub(super) fn without_preview(tx: &Tx, actor: &Actor, campaign: Campaign) -> Result<Shown> {
     let (mut links, is_draft) = (Links::of(tx, campaign.id)?, campaign.status == Status::Draft);
     if !actor.may(Scope::ResponsesRead) {
         links = Links { tags: links.tags, ..Links::default() };
     }
-    let preview = is_draft.then(|| Preview::of(tx, actor, &campaign, usize::MAX)).transpose()?;
     let results = (!is_draft).then(|| Results::of(tx, campaign.id)).transpose()?;
     let (subject, content) = (campaign.subject.clone(), campaign.content.clone());
-    Ok(Shown { campaign: Whole { outline: campaign, subject, content, links, preview, results } })
+    Ok(Shown { campaign: Whole { outline: campaign, subject, content, links, preview: None, results } })
 }
 
 impl Preview {
-    /// It stops counting once it has `most` recipients.
-    pub(super) fn of(tx: &Tx, actor: &Actor, campaign: &Campaign, most: usize) -> Result<Self> {
+    fn if_draft(tx: &Tx, actor: &Actor, campaign: &Campaign) -> Result<Option<Self>> {
+        (campaign.status == Status::Draft)
+            .then(|| Self::of(tx, actor, campaign, Depth::WholeList))
+            .transpose()
+    }
+
+    pub(super) fn of(tx: &Tx, actor: &Actor, campaign: &Campaign, depth: Depth) -> Result<Self> {
         let pattern = match Pattern::of(tx, campaign) {
             Err(refusal) if refusal.code.status() < 500 => {
                 return Ok(Self { problem: Some(refusal.message), ..Self::default() });
@@ -132,12 +161,12 @@ impl Preview {
         let mut preview =
             Self { segments: (campaign.channel == ChannelKind::Sms).then_some(0), ..Self::default() };
         let sql = format!(
-            "SELECT {} FROM listed_contacts JOIN contacts p ON p.id = contact_id WHERE list_id = ? AND contact_id > ? ORDER BY contact_id LIMIT 500",
+            "SELECT {} FROM listed_contacts JOIN contacts p ON p.id = contact_id WHERE list_id = ? AND contact_id > ? ORDER BY contact_id LIMIT {PAGE}",
             Addressee::columns()
         );
 
         let mut after = ContactId(0);
-        while preview.recipients < most {
+        loop {
             let some = tx.all(&sql, (campaign.list_id, after), |row| Addressee::from_columns(row, 0))?;
             let Some(last) = some.last().and_then(|it| it.contact.as_ref()) else { break };
             after = last.id;
@@ -155,6 +184,9 @@ impl Preview {
                         }
                     }
                 }
+            }
+            if depth == Depth::FirstPage && some.len() == PAGE {
+                return Ok(preview);
             }
         }
         preview.problem = (preview.recipients == 0).then(|| "It would reach nobody.".to_owned());

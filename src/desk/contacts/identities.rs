@@ -1,5 +1,8 @@
 //! The addresses by which a contact is recognised. Each belongs to one contact in a workspace.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -11,6 +14,12 @@ use crate::platform::id::ContactId;
 use crate::platform::store::Tx;
 use crate::platform::text::is_email;
 use crate::platform::words::words;
+
+/// Country codes after which a zero is only ever the prefix for calls at home. In Italy and some others it is part of the number.
+static HOME_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("^(2[07]|3[0-46]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|234|254|353|358|380|880|966|971|972)0")
+        .expect("the pattern is valid")
+});
 
 words! {
     pub enum IdentityKind {
@@ -69,9 +78,16 @@ pub(super) fn dialled(number: &str) -> String {
 pub fn international(number: &str) -> Option<String> {
     // "+44 (0)20" is dialled without the zero.
     let digits = dialled(&number.replace("(0)", ""));
-    let digits = digits.strip_prefix('+').or(digits.strip_prefix("00"))?;
+    let digits = HOME_PREFIX.replace(digits.strip_prefix('+').or(digits.strip_prefix("00"))?, "$1");
     (is_phone_number(number) && (7..=15).contains(&digits.len()) && !digits.starts_with('0'))
         .then(|| format!("+{digits}"))
+}
+
+/// Whether `known` is `number` without its country's code.
+pub(super) fn is_local_form(known: &str, number: &str) -> bool {
+    international(known).is_none()
+        && number.starts_with('+')
+        && number.ends_with(dialled(known).trim_start_matches('0'))
 }
 
 pub fn holder(tx: &Tx, actor: &Actor, kind: IdentityKind, address: &str) -> Result<Option<ContactId>> {

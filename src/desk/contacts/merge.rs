@@ -54,6 +54,7 @@ fn merge(tx: &Tx, actor: &Actor, input: Merge) -> Result<Merged> {
         event.after(json!({"contact_id": into.id})).record(tx, actor)?;
     }
     for table in [
+        "texts",
         "conversation_merges",
         "contact_notes",
         "contact_memories",

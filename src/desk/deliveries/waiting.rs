@@ -21,7 +21,7 @@ impl Operation {
     pub fn delivering(self) -> Self {
         self.open_world()
             .never_replaying(&["delivered", "delivery", "reason"])
-            .completed_by(|platform, result| Box::pin(fill_in(platform, result)))
+            .completed_by(|platform, _, result| Box::pin(fill_in(platform, result)))
     }
 }
 

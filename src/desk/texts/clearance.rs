@@ -8,7 +8,6 @@ use crate::access::Actor;
 use crate::desk::channels::{self, Channel, ChannelKind};
 use crate::desk::consent;
 use crate::desk::conversations::Conversation;
-use crate::desk::deliveries::NO_CONTACT;
 use crate::desk::deliveries::outgoing::Public;
 use crate::desk::messages::{self, Automatic, Recipients};
 use crate::platform::clock::{Time, days};
@@ -23,6 +22,7 @@ pub const WINDOW_CLOSED: &str =
     "The 24-hour window has closed, so nothing can be sent until they write again.";
 pub const NO_TYPED_REPLY: &str =
     "A phone conversation takes no typed reply. Call them back, and leave a note.";
+const NO_ADDRESS: &str = "This conversation has no contact, or their number is now another contact's.";
 const AUTOMATIC_NOTICE: &str = "(An automatic answer. Reply to reach a person.)";
 const MAX_SMS_CHARS: usize = 1_600;
 const MAX_CHARS: usize = 4_096;
@@ -66,7 +66,7 @@ pub fn obstacle(tx: &Tx, channel: ChannelId, address: Option<&str>) -> Result<Op
     Ok(match address {
         _ if channel.kind == ChannelKind::Phone => Some(NO_TYPED_REPLY),
         _ if !channel.can_send => Some(NOT_CONNECTED),
-        None => Some(NO_CONTACT),
+        None => Some(NO_ADDRESS),
         Some(address) if consent::has_stopped(tx, &channel, address)? => Some(consent::STOPPED),
         Some(address) if window_end(tx, &channel, address)?.is_some_and(|end| end <= tx.now) => {
             Some(if channel.kind == ChannelKind::WhatsApp { NEEDS_TEMPLATE } else { WINDOW_CLOSED })

@@ -2,6 +2,7 @@
 
 use super::fingerprint;
 use crate::access::Actor;
+use crate::desk::campaigns::brake::{self, Stage};
 use crate::desk::campaigns::recipients;
 use crate::desk::channels::health::Fault;
 use crate::desk::deliveries::{self, DeliveryStatus};
@@ -65,7 +66,10 @@ pub fn take(tx: &Tx, desk: &Actor, receipt: Receipt) -> Result<()> {
         (Some(message), _) if is_last_part || status.is_failure() => {
             advance(tx, desk, message, (status, fault), !is_last_part)
         }
-        (_, Some(recipient)) => recipients::advance(tx, recipient, status, fault),
+        (_, Some(recipient)) => {
+            recipients::advance(tx, recipient, status, fault)?;
+            brake::note(tx, recipient, Stage::Receipt)
+        }
         _ => Ok(()),
     }
 }

@@ -8,7 +8,7 @@ use crate::access::Actor;
 use crate::desk::campaigns::answers;
 use crate::desk::channels::{Channel, ChannelKind};
 use crate::desk::consent::{self, Extent, Keyword};
-use crate::desk::contacts::identities::{Identity, IdentityKind};
+use crate::desk::contacts::identities::{Identity, IdentityKind, international};
 use crate::desk::contacts::profile::{Details, Profile};
 use crate::desk::conversations::receive::{self, Incoming};
 use crate::desk::conversations::start::{self, NewConversation};
@@ -62,12 +62,9 @@ pub fn file(tx: &Tx, desk: &Actor, channel: &Channel, text: &Text) -> Result<Opt
         channel.kind,
         consent::has_stopped(tx, channel, address)?,
     ));
-    for address in text.sender.iter().map(|it| consent::hash(&it.address)) {
-        match keyword {
-            Some(Keyword::Stop) => consent::withdraw(tx, channel.id, address, Extent::Everything)?,
-            Some(Keyword::Start) => consent::renew(tx, channel.id, address)?,
-            Some(Keyword::Help) | None => {}
-        }
+    let written_at = text.written_at.unwrap_or(tx.now).min(tx.now);
+    if let Some((keyword, contact)) = keyword.zip(contact.as_ref()) {
+        heed(tx, channel, contact, &text.sender, keyword, written_at)?;
     }
     let ongoing =
         contact.as_ref().map(|contact| ongoing(tx, desk, channel, contact, address)).transpose()?.flatten();
@@ -87,8 +84,10 @@ pub fn file(tx: &Tx, desk: &Actor, channel: &Channel, text: &Text) -> Result<Opt
     let incoming =
         Incoming { is_private: false, origin, reopens: true, content, automatic: None, attachments: &[] };
     let message = receive::add(tx, desk, &conversation, &incoming)?;
-    let written_at = text.written_at.unwrap_or(tx.now).min(tx.now);
-    tx.execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (message, channel.id, address, written_at))?;
+    tx.execute(
+        "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
+        (message, channel.id, address, written_at, contact.as_ref().map(|it| it.id)),
+    )?;
     let sql = "UPDATE provider_ids SET message_id = ? WHERE fingerprint = ?";
     tx.execute(sql, (message, fingerprint(desk, "in", &text.provider_id)))?;
     first_answers::hear(tx, desk, conversation.id, may_answer)?;
@@ -129,6 +128,30 @@ pub fn complete(
     Event::new(EventKind::MessageCompleted).on(conversation).after(json!({"id": message})).record(tx, desk)
 }
 
+fn heed(
+    tx: &Tx,
+    channel: &Channel,
+    contact: &Profile,
+    sender: &[Identity],
+    keyword: Keyword,
+    written_at: Time,
+) -> Result<()> {
+    // Campaigns go to their number, which someone with a WhatsApp username need not show.
+    let hides_number = sender.iter().all(|it| it.kind == IdentityKind::WhatsApp);
+    let hidden = contact.details.phone_number.as_deref().filter(|_| hides_number).and_then(international);
+    let sql = "SELECT EXISTS (SELECT 1 FROM texts INDEXED BY texts_by_contact WHERE contact_id = ? AND channel_id = ? AND written_at > ?)";
+    let is_overtaken: bool = tx.value(sql, (contact.id, channel.id, written_at))?;
+    sender.iter().map(|it| &it.address).chain(&hidden).map(|address| consent::hash(address)).try_for_each(
+        |address| match keyword {
+            Keyword::Stop => consent::withdraw(tx, channel.id, address, Extent::Everything),
+            Keyword::StopCampaigns => consent::withdraw(tx, channel.id, address, Extent::Campaigns),
+            // One that arrives late may have been written before the STOP.
+            Keyword::Start if !is_overtaken => consent::renew(tx, channel.id, address),
+            Keyword::Start | Keyword::Help => Ok(()),
+        },
+    )
+}
+
 /// Their latest conversation on this channel, or the one that it was merged into.
 fn ongoing(
     tx: &Tx,
@@ -139,7 +162,8 @@ fn ongoing(
 ) -> Result<Option<Conversation>> {
     let latest: Option<ConversationId> = tx.value(
         "SELECT coalesce(
-           (SELECT conversation_id FROM texts t JOIN messages m ON m.id = t.message_id WHERE t.channel_id = ?1 AND address = ?2 ORDER BY written_at DESC, t.message_id DESC),
+           (SELECT conversation_id FROM texts t JOIN messages m ON m.id = t.message_id WHERE t.channel_id = ?1 AND address = ?2 AND t.contact_id = ?3
+            ORDER BY written_at DESC, t.message_id DESC),
            (SELECT max(id) FROM conversations INDEXED BY conversations_by_contact WHERE contact_id = ?3 AND channel_id = ?1))",
         (channel.id, address, contact.id),
     )?;

@@ -35,8 +35,7 @@ pub fn of(tx: &Tx, channel: ChannelId) -> Result<Vec<Template>> {
 }
 
 pub fn replace(tx: &Tx, channel: ChannelId, templates: &[Template]) -> Result<()> {
-    let sql = "REPLACE INTO whatsapp_templates SELECT channel_id, ? FROM connections WHERE channel_id = ?";
-    tx.execute(sql, (AsJson(templates), channel)).map(drop)
+    tx.execute("REPLACE INTO whatsapp_templates VALUES (?, ?)", (channel, AsJson(templates))).map(drop)
 }
 
 /// Of several that fit, the one that leaves least to its gaps.
@@ -61,7 +60,7 @@ impl Template {
             let after = fixed.next()?;
             let value;
             (value, rest) = if fixed.peek().is_some() {
-                rest.split_once(after)?
+                split_outside_variables(rest, after)?
             } else {
                 (rest.strip_suffix(after)?, "")
             };
@@ -74,4 +73,11 @@ impl Template {
         values.sort_by_key(|(name, _)| name.parse::<u32>().ok());
         rest.is_empty().then_some(values)
     }
+}
+
+/// A campaign's variable may have the separator in its fallback.
+fn split_outside_variables<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
+    let mut splits =
+        text.match_indices(separator).map(|(at, _)| (&text[..at], &text[at + separator.len()..]));
+    splits.find(|(before, _)| before.rfind("{{") <= before.rfind("}}"))
 }

@@ -184,6 +184,13 @@ async fn of_automation(desk: &Desk, actor: &Actor, operation: &Operation, unique
 }
 
 async fn of_campaigns(desk: &Desk, operation: &Operation, unique: &str) -> Value {
+    // A workspace has room for only so many.
+    for sql in [
+        "DELETE FROM contact_lists WHERE workspace_id = ?",
+        "DELETE FROM campaigns WHERE workspace_id = ? AND status = 'draft'",
+    ] {
+        desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
+    }
     let channel = mailbox(desk, unique).await;
     desk.call("update_channel", json!({"channel_id": channel, "smtp": Relay::start().await.server()})).await;
     let people = json!([{"name": MARKER, "email": format!("{MARKER}{unique}@example.com")}]);

@@ -230,3 +230,27 @@ fn segments_follow_the_alphabet_and_split_no_character() {
         assert_eq!(segments::count(&character.repeat(times)), expected, "{times} of {character}");
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_number_that_has_changed_hands_gets_nothing_of_its_former_holders() {
+    let line = line("sms").await;
+    let (desk, former) = (&line.desk, line.say(MIRA, "My refund?").await);
+    let contact = desk.read(&former).await["contact"]["id"].take();
+    desk.call("update_contact", json!({"contact_id": contact, "phone_number": "+15555550777"})).await;
+    let present = line.say(MIRA, "Who is this?").await;
+    assert_ne!(present, former);
+    assert_has(&line.reply(&former, "Your refund").await["reason"], "another contact's");
+    line.reply(&present, "The shop").await;
+    assert_eq!(each(&line.provider.sent(), "/text"), json!(["The shop"]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_whatsapp_sender_that_came_by_itself_has_templates_too() {
+    let line = line("sms").await;
+    let mut message = line.message("M1", MIRA, "Hello");
+    (message["From"], message["To"]) = (json!(format!("whatsapp:+{MIRA}")), json!("whatsapp:+15555550199"));
+    line.post(&message).await;
+    line.desk.wait(25 * HOUR).await;
+    line.reply(&line.latest().await, "Hi Mira, your order 7 is ready.").await;
+    assert_eq!(line.provider.last()["text"], "HX1");
+}

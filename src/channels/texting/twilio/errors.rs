@@ -14,8 +14,9 @@ pub fn of_answer(answer: &Value) -> Option<Setback> {
     Some(match code {
         // After an internal error, the message may or may not have been taken.
         20500..20600 => return None,
-        20429 | 21611 | 63018 => fault(UNAVAILABLE).into(),
-        20003 | 20404 => {
+        20429 | 21611 | 63017 | 63018 => fault(UNAVAILABLE).into(),
+        63038 => fault("The Twilio account has sent all that it may in a day.").into(),
+        10001 | 20003 | 20005 | 20404 | 30002 => {
             fault("Twilio does not accept the account's SID and token, or the account is suspended.").into()
         }
         21212 | 21606 | 21659 | 21660 | 63007 => Setback::breakdown(fault(
@@ -24,7 +25,7 @@ pub fn of_answer(answer: &Value) -> Option<Setback> {
         21609 => {
             Setback::breakdown(fault("Twilio does not accept the desk's public_url as an address to call."))
         }
-        _ if answer["status"].as_i64() >= Some(500) => return None,
+        _ if matches!(answer["status"].as_i64(), Some(429 | 500..)) => return None,
         code => Setback::refusal(fault(reason(code))),
     })
 }
@@ -32,6 +33,7 @@ pub fn of_answer(answer: &Value) -> Option<Setback> {
 pub fn reason(code: i64) -> &'static str {
     match code {
         21610 => consent::STOPPED,
+        63033 | 63050 => consent::UNSUBSCRIBED,
         63016 => NEEDS_TEMPLATE,
         21211 | 30005 => "The number does not exist.",
         21614 | 30006 => "The number cannot receive texts.",
