@@ -40,7 +40,7 @@ impl Job for Fetch {
     const LANE: Lane = Lane::Media;
 
     async fn run(self, platform: &Platform) -> anyhow::Result<()> {
-        let sql = "SELECT m.created_at, address, contact_id FROM texts JOIN messages m ON m.id = message_id JOIN conversations c ON c.id = conversation_id WHERE m.id = ?";
+        let sql = "SELECT m.created_at, address, c.contact_id FROM texts JOIN messages m ON m.id = message_id JOIN conversations c ON c.id = conversation_id WHERE m.id = ?";
         let read = |tx: &Tx| {
             let text =
                 tx.first(sql, [self.message], |row| <(Time, String, Option<ContactId>)>::try_from(row))?;

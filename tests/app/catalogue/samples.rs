@@ -187,6 +187,7 @@ async fn of_campaigns(desk: &Desk, operation: &Operation, unique: &str) -> Value
     // A workspace has room for only so many.
     for sql in [
         "DELETE FROM contact_lists WHERE workspace_id = ?",
+        "DELETE FROM response_groups WHERE workspace_id = ?",
         "DELETE FROM campaigns WHERE workspace_id = ? AND status = 'draft'",
     ] {
         desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
