@@ -74,8 +74,10 @@ pub async fn plugin(site: State, _: SignedIn) -> Page {
 pub async fn linked(site: State, Path(link): Path<String>) -> Page {
     let attachment = attachments::get::behind_link(&site.platform, &link).await?;
     let mut response = download(&site, attachment.file, &attachment.text.filename).await?;
-    // Providers go by the type. A script or a stylesheet keeps none, since a page of ours could then load it.
-    if !["script", "css"].iter().any(|kind| attachment.content_type.contains(kind)) {
+    // Providers go by the type. Only media and documents keep theirs, so that nothing can run as a page or a script.
+    let kept = ["image/", "audio/", "video/", "application/pdf", "application/msword", "application/vnd."];
+    let kind = attachment.content_type.to_lowercase();
+    if kept.iter().any(|start| kind.starts_with(start)) && !kind.contains("+xml") && !kind.contains(',') {
         response
             .headers_mut()
             .insert(header::CONTENT_TYPE, attachment.content_type.parse().map_err(Error::internal)?);
