@@ -95,20 +95,12 @@ pub async fn ask_to_unsubscribe(portal: State, _: Stranger, Path(token): Path<St
 
 /// A mail program posts here by itself, in one click.
 pub async fn unsubscribe(portal: State, _: Stranger, Path(token): Path<String>) -> Page {
-    let record = |tx: &Tx| {
-        answers::behind_link(tx, &token)
-            .and_then(|(desk, sent)| sent.unsubscribe(tx).map(|()| desk.workspace.name))
-    };
-    let team = portal.platform.store.write(record).await?;
+    let team = portal.platform.store.write(|tx| answers::choose(tx, &token, false)).await?;
     Ok(render(&UnsubscribePage { team, token, is_done: true })?)
 }
 
 pub async fn subscribe_again(portal: State, _: Stranger, Path(token): Path<String>) -> Page {
-    let record = |tx: &Tx| {
-        answers::behind_link(tx, &token)
-            .and_then(|(desk, sent)| sent.subscribe_again(tx).map(|()| desk.workspace.name))
-    };
-    let team = &portal.platform.store.write(record).await?;
+    let team = &portal.platform.store.write(|tx| answers::choose(tx, &token, true)).await?;
     Ok(render(&Notice {
         team,
         heading: "You are subscribed again",

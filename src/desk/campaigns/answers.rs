@@ -53,6 +53,12 @@ pub fn behind_link(tx: &Tx, token: &str) -> Result<(Actor, Sent)> {
     Ok((channels::system_actor(tx, sent.channel)?, sent))
 }
 
+/// Records the choice made through such a link, and returns the team's name.
+pub fn choose(tx: &Tx, token: &str, wants_campaigns: bool) -> Result<String> {
+    let (desk, sent) = behind_link(tx, token)?;
+    consent::choose(tx, sent.channel, sent.address, wants_campaigns).map(|()| desk.workspace.name)
+}
+
 impl Sent {
     /// Ties a conversation to the campaign, and puts into it what was sent.
     pub fn answer_in(&self, tx: &Tx, desk: &Actor, conversation: &Conversation) -> Result<()> {
@@ -75,14 +81,6 @@ impl Sent {
         let said =
             Said { kind: MessageKind::Reply, automatic: Some(Automatic::Campaign), at: self.at, content };
         messages::insert(tx, desk, conversation.id, &said, &Origin::default()).map(drop)
-    }
-
-    pub fn unsubscribe(&self, tx: &Tx) -> Result<()> {
-        consent::choose(tx, self.channel, self.address, false)
-    }
-
-    pub fn subscribe_again(&self, tx: &Tx) -> Result<()> {
-        consent::choose(tx, self.channel, self.address, true)
     }
 }
 

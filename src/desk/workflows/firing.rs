@@ -46,7 +46,7 @@ fn hear(tx: &Tx, desk: &Actor, occasions: &[Occasion]) -> Result<()> {
         let mut facts = Facts::of(tx, desk, &conversation, occasion.at)?;
         facts.added_tag = occasion.tag();
         called.retain(|workflow| workflow.trigger.as_ref().is_some_and(|trigger| facts.satisfy(trigger)));
-        running::by_themselves(tx, desk, &called, conversation.id, Some(occasion))?;
+        running::by_themselves(tx, desk, &called, &conversation, Some(occasion))?;
     }
     Ok(())
 }
@@ -107,9 +107,10 @@ impl Workflow {
             .map_or(end, |(_, since)| *since);
         for (id, _) in self.silent(tx, desk, (from, to), i64::MAX)? {
             if self.is_active()
-                && Facts::of(tx, desk, &conversations::find(tx, desk, id)?, tx.now)?.satisfy(trigger)
+                && let conversation = conversations::find(tx, desk, id)?
+                && Facts::of(tx, desk, &conversation, tx.now)?.satisfy(trigger)
             {
-                running::by_themselves(tx, desk, &[self], id, None)?;
+                running::by_themselves(tx, desk, &[self], &conversation, None)?;
             }
         }
         tx.execute("UPDATE workflows SET timed_until = ? WHERE id = ?", (to, self.id)).map(|_| to < end)

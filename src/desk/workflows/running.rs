@@ -91,10 +91,10 @@ pub(super) fn by_themselves(
     tx: &Tx,
     desk: &Actor,
     workflows: &[&Workflow],
-    id: ConversationId,
+    conversation: &Conversation,
     occasion: Option<&Occasion>,
 ) -> Result<()> {
-    let mut begun = Vec::new();
+    let (id, mut begun) = (conversation.id, Vec::new());
     // Before any runs, since one could paint over the change that lowers the next.
     for (workflow, trigger) in workflows.iter().filter_map(|it| Some((it, it.trigger.as_ref()?))) {
         let watched: Vec<_> =
@@ -104,8 +104,8 @@ pub(super) fn by_themselves(
         let progress = Progress::begin(tx, &actor, workflow, id, trigger.event)?;
         begun.push((workflow, actor, Progress { lowered_by, watched, ..progress }));
     }
-    let last_heard = conversations::find(tx, desk, id)?.last_customer_message_at;
-    let is_overtaken = occasion.is_some_and(|occasion| last_heard > Some(occasion.at));
+    let is_overtaken =
+        occasion.is_some_and(|occasion| conversation.last_customer_message_at > Some(occasion.at));
     begun
         .into_iter()
         .try_for_each(|(workflow, actor, mut progress)| progress.advance(tx, &actor, workflow, is_overtaken))
