@@ -84,7 +84,10 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     await page.goto(demo.url);
     await page.keyboard.press("Control+k");
     await inspect(page, `${screen}/palette`);
-    for (const key of ["Escape", "x", "J", "a"]) await page.keyboard.press(key);
+    await page.keyboard.press("Escape");
+    // Keys go to the palette until the browser has moved the focus out of it.
+    await page.waitForFunction(() => !document.activeElement.closest("dialog"));
+    for (const key of ["x", "J", "a"]) await page.keyboard.press(key);
     await inspect(page, `${screen}/selection`);
     for (const key of ["Escape", "r"]) await page.keyboard.press(key);
     await page.getByLabel("Reply", { exact: true }).fill("Hello {{first_name}}, we are **on it**.");

@@ -31,7 +31,7 @@ test("schemathesis finds no server error and no answer outside the OpenAPI docum
   const bounds = ["--max-examples", process.env.EXAMPLES ?? "15", "--seed", process.env.SEED ?? "1", "--phases", "coverage,fuzzing", "--no-color"];
   const run = promisify(execFile)(path(".venv/bin/schemathesis"), [...args, ...bounds], { cwd: desk.home, env: { NO_PROXY: "*" } });
   const { stdout } = await run.catch((error) => assert.fail(error.stdout));
-  assert.match(stdout, /Tested: 6\d/);
+  assert.match(stdout, /Tested: 95\b/);
   assert.doesNotMatch(desk.log, /ERROR|panicked/);
 });
 
