@@ -13,9 +13,11 @@ const WORKFLOWS: usize = 50;
 /// Each message names one topic, and so sets off two workflows.
 const TOPICS: usize = WORKFLOWS / 2;
 const ROUNDS: usize = 6;
-const MESSAGES: usize = 300;
-/// Many times what a busy team gets.
-const PAUSE: Duration = Duration::from_millis(10);
+/// A name, the messages in a round and the pause after each. The first is many times what a busy team gets.
+const PACES: [(&str, usize, Duration); 2] = [
+    ("a message every 10 ms", 300, Duration::from_millis(10)),
+    ("messages without a pause", 2_000, Duration::ZERO),
+];
 
 pub async fn time(desk: &Installation) -> anyhow::Result<()> {
     desk.request(Method::POST, "/settings/widgets")
@@ -27,18 +29,18 @@ pub async fn time(desk: &Installation) -> anyhow::Result<()> {
     for number in 0..WORKFLOWS {
         ids.push(desk.call("create_workflow", workflow(number)).await?["workflow"]["id"].take());
     }
-    for (name, pause) in [("a message every 10 ms", PAUSE), ("messages without a pause", Duration::ZERO)] {
+    // The form drops what it has been sent before.
+    let mut senders = 0_usize..;
+    for (name, count, pause) in PACES {
         let mut times = [Vec::new(), Vec::new()];
         for round in 0..2 * ROUNDS {
             let is_on = round % 2 == 1;
             for id in &ids {
                 desk.call("update_workflow", json!({"workflow_id": id, "active": is_on})).await?;
             }
-            for number in 0..MESSAGES {
-                let (email, message) = (
-                    format!("{round}.{number}@example.com"),
-                    format!("A question on topic{}x", number % TOPICS),
-                );
+            for number in senders.by_ref().take(count) {
+                let (email, message) =
+                    (format!("{number}@example.com"), format!("A question on topic{}x", number % TOPICS));
                 let start = Instant::now();
                 desk.request(Method::POST, "/contact")
                     .form(&[("email", email), ("message", message)])
