@@ -34,6 +34,8 @@ CREATE TABLE knowledge_sources (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   workspace_id INTEGER NOT NULL REFERENCES workspaces,
   site_id INTEGER REFERENCES knowledge_sites ON DELETE CASCADE,
+  document_id INTEGER REFERENCES publications ON DELETE CASCADE,
+  path TEXT, -- of a document's page, from which its URL follows
   kind TEXT NOT NULL,
   name TEXT NOT NULL,
   url TEXT,
@@ -54,6 +56,7 @@ CREATE TABLE knowledge_sources (
 CREATE INDEX knowledge_sources_by_workspace ON knowledge_sources (workspace_id, id, revision);
 CREATE INDEX knowledge_sources_by_name ON knowledge_sources (workspace_id, name);
 CREATE UNIQUE INDEX knowledge_sources_by_url ON knowledge_sources (workspace_id, url);
+CREATE INDEX knowledge_sources_by_document ON knowledge_sources (document_id) WHERE document_id IS NOT NULL;
 CREATE INDEX knowledge_sources_by_site ON knowledge_sources (site_id, body_hash);
 
 -- The newest is the source's content.

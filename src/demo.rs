@@ -1,6 +1,7 @@
 //! A small outdoor shop's desk. Its history is made by the same mail intake and operations that real use goes through.
 
 mod chat;
+mod help_centre;
 mod story;
 mod texts;
 
@@ -93,6 +94,7 @@ async fn fill(dispatcher: &Dispatcher, password: &PasswordHash) -> anyhow::Resul
         let id = source["id"].take();
         sources[source["name"].as_str().unwrap_or_default()] = id;
     }
+    help_centre::publish(dispatcher, &sam).await?;
     let arrival = Arrival::new(system.clone(), Via::Command, None);
 
     for (number, thread) in threads.iter().enumerate() {

@@ -88,6 +88,8 @@ pub struct Operation {
     /// Finds an image in a result, as base64 and its type, for clients that can show one to a model.
     pub image: Option<FindImage>,
     bucket: Option<Bucket>,
+    /// A tool that only an owner's credential may call, and never a routine's.
+    is_for_owners: bool,
     requires_key: bool,
     /// Fields of the result, at any depth, that a replay gives as null.
     not_replayed: &'static [&'static str],
@@ -111,12 +113,14 @@ struct Handler {
 enum Work {
     InTransaction(Transactional),
     /// A read that has to wait for something, and opens its own transactions.
-    Waiting(Box<Waiting>),
+    Waiting(Box<Waiting<Json>>),
+    /// A change that has to wait for something before its transaction.
+    Prepared(Box<Waiting<Transactional>>),
 }
 
 type Prepare = dyn Fn(&Value) -> Result<Work> + Send + Sync;
 type Transactional = Box<dyn FnOnce(&Call) -> Result<Json> + Send>;
-type Waiting = dyn for<'a> FnOnce(&'a Arc<Platform>, &'a Actor) -> Pending<'a, Json> + Send;
+type Waiting<T> = dyn for<'a> FnOnce(&'a Arc<Platform>, &'a Actor) -> Pending<'a, T> + Send;
 type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 type Afterwards = for<'a> fn(&'a Platform, &'a Actor, &'a mut Value) -> Pending<'a, ()>;
 type FindImage = fn(&Value) -> Option<(&str, &str)>;

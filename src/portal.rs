@@ -1,8 +1,10 @@
-//! The face for customers: the chat widget, the contact form, the links under a mail and providers' webhooks. Nothing here reads a cookie.
+//! The face for customers: the help centre and its API, the chat widget, the contact form, the links under a mail and providers' webhooks. Nothing here reads a cookie.
 
 mod chat;
 mod contact_form;
+mod delivery;
 mod gate;
+mod help;
 mod hooks;
 mod hub;
 mod links;
@@ -63,7 +65,10 @@ impl Portal {
                 &format!("{HOOKS_PATH}/{{key}}"),
                 get(hooks::shake_hands).post(hooks::take).layer(DefaultBodyLimit::max(hooks::MAX_BODY_BYTES)),
             )
+            .merge(help::routes())
+            .merge(delivery::routes())
             .layer(CompressionLayer::new())
+            .merge(help::files())
             .route("/chat/{key}/stream", get(chat::stream::open))
             .layer(DefaultBodyLimit::max(MAX_SMALL_BODY_BYTES))
             .layer(map_response(web::page::secure))

@@ -58,6 +58,9 @@ words! {
         Assigned = "conversation.assigned",
         Rated = "conversation.rated",
         Overdue = "conversation.overdue",
+        Published = "document.publish",
+        Unpublished = "document.unpublish",
+        Deleted = "document.delete",
     }
 }
 

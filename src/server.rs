@@ -20,6 +20,7 @@ use tower_http::timeout::RequestBodyDeadlineLayer;
 pub use self::workers::{automate, job_runner, work_lane};
 use crate::access::workspaces;
 use crate::channels::mail::listener::Listener as MailListener;
+use crate::desk::knowledge::published;
 use crate::operation::Dispatcher;
 use crate::platform::Platform;
 use crate::platform::clock::Clock;
@@ -53,7 +54,13 @@ impl Server {
         config.listen = listener.local_addr()?;
         let platform = Arc::new(Platform::open(config, clock)?);
         let _data_folder_lock = lock_data_folder(&platform.config)?;
-        platform.store.write(workers::schedule_first_jobs).await?;
+        platform
+            .store
+            .write(|tx| {
+                workers::schedule_first_jobs(tx)
+                    .and_then(|()| published::relink(tx, &platform.config.public_url()))
+            })
+            .await?;
         let setup_token =
             platform.store.read(workspaces::all).await?.is_empty().then(|| Secret::generate(""));
         let mail_listener = MailListener::bind(&platform).await?;

@@ -5,4 +5,5 @@ pub mod erasure;
 pub mod faq;
 pub mod import;
 mod jsonl;
+pub mod markdown_folder;
 pub mod person;

@@ -1,6 +1,7 @@
 // Every page works without script. These modules make it quicker to use, and keep it up to date.
 import "./assists.js";
 import "./composer.js";
+import "./content.js";
 import "./copy.js";
 import "./formatting.js";
 import "./frames.js";

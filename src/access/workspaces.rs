@@ -7,9 +7,8 @@ use serde::Serialize;
 
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::id::WorkspaceId;
-use crate::platform::search::words::fold;
 use crate::platform::store::Tx;
-use crate::platform::text::one_line;
+use crate::platform::text::{free_slug, one_line};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Workspace {
@@ -33,20 +32,18 @@ impl Workspace {
 pub fn create(tx: &Tx, name: &str, timezone: &str) -> Result<Workspace> {
     let (name, timezone) = (free_name(tx, name, None)?, super::checked_timezone(timezone)?);
     let sql = "INSERT INTO workspaces (name, slug, timezone, created_at) VALUES (?, ?, ?, ?)";
-    get(tx, WorkspaceId(tx.insert(sql, (&name, free_slug(tx, &name)?, timezone, tx.now))?))
-}
-
-fn free_slug(tx: &Tx, name: &str) -> Result<String> {
-    let name = fold(name);
-    let words: Vec<_> =
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let stem = if words.is_empty() { "desk".to_owned() } else { words.join("-") };
-    let (mut slug, mut number) = (stem.clone(), 1);
-    while with_slug(tx, Some(&slug))?.is_some() {
-        number += 1;
-        slug = format!("{stem}-{number}");
-    }
-    Ok(slug)
+    get(
+        tx,
+        WorkspaceId(tx.insert(
+            sql,
+            (
+                &name,
+                free_slug(&name, "desk", |slug| with_slug(tx, Some(slug)).map(|it| it.is_some()))?,
+                timezone,
+                tx.now,
+            ),
+        )?),
+    )
 }
 
 /// As a public page's address names it. With no slug, it is the installation's first.

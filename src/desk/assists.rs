@@ -1,4 +1,4 @@
-//! An assist has the language model write something for whoever asks. It changes nothing, and sends nothing.
+//! An assist has the language model write something for whoever asks. It sends nothing, and saves nothing but an article's draft.
 
 mod writing;
 
@@ -18,7 +18,7 @@ use crate::platform::Platform;
 use crate::platform::clock::{Time, days};
 use crate::platform::error::{Code, Error, Failure, Result};
 use crate::platform::events::{Event, EventKind};
-use crate::platform::id::{AssistRunId, ConversationId};
+use crate::platform::id::{AssistRunId, ConversationId, DocumentId};
 use crate::platform::jobs::{Job, Lane};
 use crate::platform::store::{AsJson, Tx};
 use crate::platform::text::filled;
@@ -33,7 +33,7 @@ pub fn run_assist() -> Operation {
         .following::<AssistRun>()
         .post("/assists")
         .describe(
-            "Has the desk's own model write about a conversation, or rewrite or translate a text. It changes nothing. run_id alone polls.",
+            "Has the desk's own model write about a conversation, or rewrite or translate a text. It sends nothing. run_id alone polls.",
         )
 }
 
@@ -100,6 +100,9 @@ pub struct AssistRun {
 pub struct Outcome {
     #[serde(flatten)]
     pub writing: Option<Untrusted<Writing>>,
+    /// The unpublished document that an article was saved as. That needs the scope content:write.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document_id: Option<DocumentId>,
     /// What a reply was drafted from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Citation>,

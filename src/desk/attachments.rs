@@ -44,7 +44,13 @@ pub enum Preview {
 
 impl Attachment {
     pub fn preview(&self) -> Option<Preview> {
-        match self.content_type.split_once('/')? {
+        Preview::of(&self.content_type)
+    }
+}
+
+impl Preview {
+    pub fn of(content_type: &str) -> Option<Self> {
+        match content_type.split_once('/')? {
             ("image", "png" | "jpeg" | "gif" | "webp" | "avif" | "bmp") => Some(Preview::Image),
             ("application", "pdf") => Some(Preview::Pdf),
             ("audio", "mpeg" | "mp4" | "m4a" | "aac" | "ogg" | "wav" | "x-wav" | "flac" | "webm") => {
@@ -70,20 +76,18 @@ pub struct NewAttachment<'a> {
 }
 
 pub fn add(tx: &Tx, message: MessageId, new: &NewAttachment) -> Result<i64> {
-    let (filename, content_type) = safe_name_and_type(new);
+    let (filename, content_type) = safe_name_and_type(new.filename, new.content_type);
     tx.insert(
         "INSERT INTO attachments (message_id, file_id, filename, content_type, content_id) VALUES (?, ?, ?, ?, ?)",
         (message, new.file.keep(tx)?, &filename, content_type, new.content_id),
     )
 }
 
-pub(super) fn safe_name_and_type<'a>(new: &NewAttachment<'a>) -> (String, &'a str) {
-    let filename = new.filename.map(safe_filename).filter(|name| !name.is_empty());
-    let filename = filename.unwrap_or_else(|| format!("attachment.{}", usual_extension(new.content_type)));
-    let content_type = match mime_guess::get_mime_extensions_str(new.content_type) {
-        Some(_) if new.content_type != "application/octet-stream" && !new.content_type.contains('*') => {
-            new.content_type
-        }
+pub(super) fn safe_name_and_type<'a>(filename: Option<&str>, content_type: &'a str) -> (String, &'a str) {
+    let filename = filename.map(safe_filename).filter(|name| !name.is_empty());
+    let filename = filename.unwrap_or_else(|| format!("attachment.{}", usual_extension(content_type)));
+    let content_type = match mime_guess::get_mime_extensions_str(content_type) {
+        Some(_) if content_type != "application/octet-stream" && !content_type.contains('*') => content_type,
         _ => mime_guess::from_path(&filename).first_raw().unwrap_or("application/octet-stream"),
     };
     (filename, content_type)

@@ -11,8 +11,12 @@ use crate::platform::id::{CredentialId, MemberId};
 use crate::platform::store::Tx;
 
 /// What credentials can leave behind, each with its table.
-const WORKS: [(&str, &str); 3] =
-    [("workflow", "workflows"), ("routine", "routines"), ("campaign", "campaigns")];
+const WORKS: [(&str, &str); 4] = [
+    ("workflow", "workflows"),
+    ("routine", "routines"),
+    ("campaign", "campaigns"),
+    ("delivery token", "delivery_tokens"),
+];
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Author {

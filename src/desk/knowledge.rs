@@ -5,12 +5,13 @@ pub mod answer;
 pub mod content;
 pub mod delete;
 pub mod embedding;
-mod fetching;
+pub(super) mod fetching;
 pub mod gaps;
 pub mod import;
 pub mod inquiry;
 pub mod list;
 mod passages;
+pub mod published;
 pub mod scanning;
 pub mod search;
 mod shelving;
@@ -24,7 +25,7 @@ use serde_json::json;
 
 use crate::access::Actor;
 use crate::platform::clock::Time;
-use crate::platform::error::{Error, Result};
+use crate::platform::error::{Code, Error, Result};
 use crate::platform::events::{Event, EventKind};
 use crate::platform::id::{SiteId, SourceId};
 use crate::platform::store::{AsJson, Tx};
@@ -42,6 +43,8 @@ words! {
         File = "file",
         Manual = "manual",
         Faq = "faq",
+        /// A page of the help centre.
+        Document = "document",
     }
 }
 
@@ -152,6 +155,17 @@ fn from_row(row: &Row) -> rusqlite::Result<Source> {
 }
 
 impl Source {
+    fn require_not_published(&self) -> Result<()> {
+        let refusal = || {
+            Error::new(
+                Code::Conflict,
+                "This source is a page of the help centre.",
+                "Change or unpublish its document instead.",
+            )
+        };
+        (self.cited.kind != SourceKind::Document).then_some(()).ok_or_else(refusal)
+    }
+
     fn event(&self, kind: EventKind) -> Event {
         Event::new(kind).after(self.state())
     }

@@ -40,6 +40,7 @@ pub const PAGES: &[Page] = pages![
     "oauth",
     "inbox",
     "knowledge",
+    "content",
     "chat",
     "answers",
     "contacts",

@@ -13,12 +13,23 @@ use crate::access::{Actor, workspaces};
 use crate::platform::clock::Time;
 use crate::platform::error::{Result, if_found};
 use crate::platform::events::{Cursor, EventKind, HISTORY, WAKING};
-use crate::platform::id::{ConversationId, MessageId, TagId, WorkspaceId};
+use crate::platform::id::{ConversationId, DocumentId, MessageId, TagId, WorkspaceId};
 use crate::platform::store::{AsJson, Store, Tx};
 
-const KINDS: [EventKind; 7] = {
+const KINDS: [EventKind; 10] = {
     use EventKind::*;
-    [ConversationCreated, MessageReceived, Tagged, StatusChanged, Assigned, Rated, Overdue]
+    [
+        ConversationCreated,
+        MessageReceived,
+        Tagged,
+        StatusChanged,
+        Assigned,
+        Rated,
+        Overdue,
+        DocumentPublished,
+        DocumentUnpublished,
+        DocumentDeleted,
+    ]
 };
 /// Few enough not to keep other changes waiting.
 const PER_STEP: usize = 25;
@@ -28,6 +39,7 @@ pub struct Occasion {
     pub id: Cursor,
     pub kind: EventKind,
     pub at: Time,
+    /// For a document's event, one that does not exist.
     pub conversation: ConversationId,
     pub after: Value,
     pub is_by_customer: bool,
@@ -62,7 +74,7 @@ fn advance(
     };
     let last = Cursor(end.0.min(from.0 + WINDOW));
     let occasions = tx.all(
-        "SELECT e.id, e.kind, e.created_at, e.conversation_id, coalesce(e.after, 'null'), e.member_id IS NULL, k.is_of_run IS TRUE, e.operation IS ?5
+        "SELECT e.id, e.kind, e.created_at, coalesce(e.conversation_id, 0), coalesce(e.after, 'null'), e.member_id IS NULL, k.is_of_run IS TRUE, e.operation IS ?5
          FROM events e NOT INDEXED LEFT JOIN credentials k ON k.id = e.credential_id
          WHERE e.id > ?1 AND e.id <= ?2 AND e.workspace_id = ?3 AND e.workflow IS NULL AND e.undo IS NULL AND e.operation IS NOT ?4
            AND e.kind IN (SELECT value FROM json_each(?6)) ORDER BY e.id LIMIT ?7",
@@ -88,6 +100,10 @@ fn advance(
 impl Occasion {
     pub fn tag(&self) -> Option<TagId> {
         self.after["id"].as_str().and_then(TagId::parse)
+    }
+
+    pub fn document(&self) -> Option<DocumentId> {
+        self.after["id"].as_str().and_then(DocumentId::parse)
     }
 
     pub fn message(&self) -> Option<MessageId> {

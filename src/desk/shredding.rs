@@ -16,6 +16,7 @@ pub fn discard(tx: &Tx, files: impl IntoIterator<Item = FileId>) -> Result<()> {
         let deleted = tx.first(
             "DELETE FROM files WHERE id = ?1
                AND NOT EXISTS (SELECT 1 FROM attachments WHERE file_id = ?1) AND NOT EXISTS (SELECT 1 FROM uploads WHERE file_id = ?1)
+               AND NOT EXISTS (SELECT 1 FROM assets WHERE file_id = ?1)
                AND NOT EXISTS (SELECT 1 FROM messages WHERE original_id = ?1) AND NOT EXISTS (SELECT 1 FROM mail_receipts WHERE original_id = ?1)
              RETURNING iif(content IS NULL, hash, NULL)",
             [file],

@@ -23,7 +23,7 @@ pub struct Upload {
 }
 
 pub fn keep(tx: &Tx, actor: &Actor, new: &NewAttachment) -> Result<UploadId> {
-    let (filename, content_type) = attachments::safe_name_and_type(new);
+    let (filename, content_type) = attachments::safe_name_and_type(new.filename, new.content_type);
     let id = tx.insert(
         "INSERT INTO uploads (member_id, file_id, filename, content_type, expires_at) VALUES (?, ?, ?, ?, ?)",
         (actor.member()?.id, new.file.keep(tx)?, filename, content_type, tx.now + LIFETIME),

@@ -26,6 +26,7 @@ pub fn create(tx: &Tx, new: &NewWorkspace) -> Result<Member> {
     Event::new(EventKind::WorkspaceCreated).record(tx, &actor)?;
     channels::create(tx, &actor, ChannelKind::Email)?;
     super::widgets::create(tx, &actor)?;
+    super::content::types::add_built_in(tx, &actor)?;
     let owner = NewMember {
         email: new.owner_email,
         name: new.owner_name,

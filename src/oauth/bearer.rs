@@ -13,12 +13,7 @@ use crate::platform::secret::Secret;
 use crate::platform::store::Tx;
 
 pub async fn authenticate(platform: &Platform, headers: &HeaderMap) -> Result<Actor, Response> {
-    let authorization =
-        headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let Some((_, token)) = authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
-        return Err(challenge(platform, false));
-    };
-    let token = Secret::from(token.trim());
+    let token = token(headers).ok_or_else(|| challenge(platform, false))?;
     let look_up = |tx: &Tx| {
         if token.expose().starts_with(TOKEN_PREFIX) {
             credentials::authenticate(tx, &token)
@@ -27,6 +22,11 @@ pub async fn authenticate(platform: &Platform, headers: &HeaderMap) -> Result<Ac
         }
     };
     platform.store.read(look_up).await.map_err(unchecked)?.ok_or_else(|| challenge(platform, true))
+}
+
+pub fn token(headers: &HeaderMap) -> Option<Secret> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().into())
 }
 
 fn challenge(platform: &Platform, had_token: bool) -> Response {

@@ -6,7 +6,7 @@ use hyper::{Method, StatusCode};
 
 use super::{
     Afterwards, Audience, Bucket, Call, Class, FindImage, Handler, Input, Json, Operation, Output, Pending,
-    Route, Work, schema, validation,
+    Route, Transactional, Work, schema, validation,
 };
 use crate::access::Actor;
 use crate::access::permissions::{Role, Scope, Tier};
@@ -46,6 +46,23 @@ impl Operation {
         Self::handled_by::<I>(name, Class::Read, handler)
     }
 
+    /// For a change that first fetches or asks for something. `prepare` changes nothing that `run` could not do without.
+    pub fn prepared<I: Input, P: Send + 'static, O: Output>(
+        name: &'static str,
+        prepare: for<'a> fn(&'a Arc<Platform>, &'a Actor, I) -> Pending<'a, P>,
+        run: fn(&Call, P) -> Result<O>,
+    ) -> Self {
+        let handler = erase::<I, O>(move |input| {
+            Work::Prepared(Box::new(move |platform, actor| {
+                Box::pin(async move {
+                    let ready = prepare(platform, actor, input).await?;
+                    Ok(Box::new(move |call: &Call| Json::of(&run(call, ready)?)) as Transactional)
+                })
+            }))
+        });
+        Self::handled_by::<I>(name, Class::Write, handler)
+    }
+
     fn handled_by<I: Input>(name: &'static str, class: Class, handler: Handler) -> Self {
         Self {
             name,
@@ -58,6 +75,7 @@ impl Operation {
             is_task: false,
             image: None,
             bucket: None,
+            is_for_owners: false,
             requires_key: false,
             not_replayed: &[],
             afterwards: None,
@@ -79,6 +97,10 @@ impl Operation {
 
     pub fn for_people(self, lowest_role: Role) -> Self {
         Self { audience: Audience::People(lowest_role), ..self }
+    }
+
+    pub fn for_owners(self) -> Self {
+        Self { is_for_owners: true, ..self }
     }
 
     pub fn idempotent(self) -> Self {

@@ -106,8 +106,18 @@ impl Dispatcher {
         let work = (preview.unwrap_or(&operation.handler).prepare)(&input)?;
 
         let store = &self.platform.store;
+        let intent = Intent { caller: actor.caller(), operation, input };
+        let replay = |tx: &Tx| key.as_ref().map_or(Ok(None), |key| idempotency::replay(tx, &intent, key));
+        let is_admitted = matches!(work, Work::Prepared(_));
         let work = match work {
             Work::InTransaction(work) => work,
+            Work::Prepared(_) if let Some(first_result) = store.read(replay).await? => {
+                return Ok(first_result);
+            }
+            Work::Prepared(prepare) => {
+                self.admit(actor, operation)?;
+                prepare(&self.platform, actor).await?
+            }
             Work::Waiting(work) => {
                 self.admit(actor, operation)?;
                 return work(&self.platform, actor).await;
@@ -118,16 +128,15 @@ impl Dispatcher {
             return store.read(|tx| work(&Call { tx, actor, dispatcher: self })).await;
         }
 
-        let intent = Intent { caller: actor.caller(), operation, input };
         let change = |tx: &Tx| {
             let call = Call { tx, actor, dispatcher: self };
-            if let Some(key) = &key
-                && let Some(first_result) = idempotency::replay(tx, &intent, key)?
-            {
+            if let Some(first_result) = replay(tx)? {
                 return Ok(first_result);
             }
             // After the replay, so that a retry gets its first result however busy the bucket is.
-            self.admit(actor, operation)?;
+            if !is_admitted {
+                self.admit(actor, operation)?;
+            }
             if preview.is_some() {
                 return confirmation::offer(tx, &intent, &work(&call)?);
             }

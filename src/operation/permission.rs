@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{Audience, Operation};
 use crate::access::Actor;
+use crate::access::credentials::CredentialKind;
 use crate::access::permissions::{Role, Scope, Tier};
 use crate::platform::error::{Code, Error, Result};
 use crate::platform::text::one_line;
@@ -20,7 +21,16 @@ impl Operation {
             Audience::People(role) => require_role(actor, role),
             Audience::Tool { scope, tier } => {
                 require_tier(actor, tier, name)?;
-                scope.map_or(Ok(()), |scope| require_scope(actor, scope))
+                scope.map_or(Ok(()), |scope| require_scope(actor, scope))?;
+                match &actor.credential {
+                    _ if !self.is_for_owners => Ok(()),
+                    Some(credential) if credential.kind == CredentialKind::Run => Err(Error::new(
+                        Code::Forbidden,
+                        format!("A routine may not call {name}."),
+                        "Ask an owner to do it.",
+                    )),
+                    _ => require_role(actor, Role::Owner),
+                }
             }
         }
     }

@@ -24,6 +24,7 @@ impl Bucket {
     pub const MESSAGES: Self = Self::shared("replies and notes", 30);
     pub const DRAFTS: Self = Self::shared("drafts", 60);
     pub const ASSISTS: Self = Self::shared("assists", 30);
+    pub const CONTENT_WORK: Self = Self::shared("translations and asset imports", 20);
     pub const BULK: Self = Self::shared("bulk tools", 5);
     pub const CONTACT_DELETES: Self = Self::shared("contact deletes", 10);
     pub const KNOWLEDGE_ANSWERS: Self = Self::shared("the knowledge agent", 30);

@@ -2,7 +2,7 @@
 
 mod confined;
 mod docx;
-pub(super) mod encoding;
+pub mod encoding;
 mod format;
 mod html;
 mod pdf;

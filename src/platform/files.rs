@@ -3,9 +3,13 @@
 //! A small file lives in the database, where it costs no sync of its own. A large one is written to the
 //! data folder and synced before the row that names it commits, so a row never lacks its bytes.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
+
+use tokio::io::AsyncReadExt;
+use tokio_util::either::Either;
 
 use super::error::{Error, Result};
 use super::id::FileId;
@@ -22,7 +26,7 @@ pub struct Files {
 pub struct Staged<'a> {
     pub hash: Hash,
     pub size: usize,
-    small_content: Option<&'a [u8]>,
+    small_content: Option<Cow<'a, [u8]>>,
     path: PathBuf,
 }
 
@@ -33,7 +37,7 @@ impl Files {
 
     pub fn stage<'a>(&self, content: &'a [u8]) -> Result<Staged<'a>> {
         let (hash, size) = (sha256(content), content.len());
-        let small_content = (size <= MAX_BYTES_IN_DATABASE).then_some(content);
+        let small_content = (size <= MAX_BYTES_IN_DATABASE).then_some(Cow::Borrowed(content));
         if small_content.is_none() {
             self.write_durably(&hash, content)?;
         }
@@ -41,12 +45,18 @@ impl Files {
     }
 
     pub async fn read(&self, store: &Store, id: FileId) -> Result<Vec<u8>> {
+        let mut content = Vec::new();
+        self.open(store, id).await?.read_to_end(&mut content).await?;
+        Ok(content)
+    }
+
+    pub async fn open(&self, store: &Store, id: FileId) -> Result<Either<Cursor<Vec<u8>>, tokio::fs::File>> {
         let sql = "SELECT hash, content FROM files WHERE id = ?";
         let found =
             store.read(|tx| tx.first(sql, [id], |row| <(Hash, Option<Vec<u8>>)>::try_from(row))).await?;
         match found {
-            Some((_, Some(content))) => Ok(content),
-            Some((hash, None)) => Ok(tokio::fs::read(self.path(&hash)).await?),
+            Some((_, Some(content))) => Ok(Either::Left(Cursor::new(content))),
+            Some((hash, None)) => Ok(Either::Right(tokio::fs::File::open(self.path(&hash)).await?)),
             None => Err(Error::not_found("File", "Check the link.")),
         }
     }
@@ -91,6 +101,15 @@ impl Files {
 }
 
 impl Staged<'_> {
+    pub fn into_owned(self) -> Staged<'static> {
+        Staged {
+            small_content: self.small_content.map(|content| content.into_owned().into()),
+            hash: self.hash,
+            size: self.size,
+            path: self.path,
+        }
+    }
+
     pub fn keep(&self, tx: &Tx) -> Result<FileId> {
         if let Some(id) = tx.first("SELECT id FROM files WHERE hash = ?", [self.hash], |row| row.get(0))? {
             return Ok(id);
@@ -100,7 +119,7 @@ impl Staged<'_> {
             return Err(Error::busy());
         }
         let sql = "INSERT INTO files (hash, size, content) VALUES (?, ?, ?)";
-        tx.insert(sql, (self.hash, self.size as i64, self.small_content)).map(FileId)
+        tx.insert(sql, (self.hash, self.size as i64, self.small_content.as_deref())).map(FileId)
     }
 }
 

@@ -101,6 +101,11 @@ public_ids! {
     RoutineRunId = "round_",
     CampaignId = "camp_",
     ContactListId = "list_",
+    ContentTypeId = "type_",
+    DocumentId = "doc_",
+    RevisionId = "rev_",
+    AssetId = "asset_",
+    DeliveryTokenId = "reader_",
 }
 
 /// Contacts and widgets are known by a plain integer.

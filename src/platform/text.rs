@@ -1,5 +1,9 @@
 //! Shaping people's text for one line or for a limited space.
 
+use super::search::words::fold;
+
+const MAX_SLUG_WORDS: usize = 12;
+
 /// `text` on one line of at most `max_chars`, with control characters and runs of space made single spaces.
 pub fn one_line(text: &str, max_chars: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
@@ -83,4 +87,25 @@ pub fn filled(text: Option<&str>) -> Option<&str> {
 /// Windows tools begin a UTF-8 file with a byte order mark.
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
+/// The start of `name` as part of an address, numbered if that `is_taken`. A name with no Latin letter gets `otherwise`.
+pub fn free_slug<E>(
+    name: &str,
+    otherwise: &str,
+    is_taken: impl Fn(&str) -> Result<bool, E>,
+) -> Result<String, E> {
+    let name = fold(name).replace(['\'', '’'], "");
+    let words: Vec<_> = name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(MAX_SLUG_WORDS)
+        .collect();
+    let stem = if words.is_empty() { otherwise.to_owned() } else { words.join("-") };
+    let (mut slug, mut number) = (stem.clone(), 1);
+    while is_taken(&slug)? {
+        number += 1;
+        slug = format!("{stem}-{number}");
+    }
+    Ok(slug)
 }

@@ -56,7 +56,8 @@ impl FromRequestParts<Arc<Portal>> for Stranger {
             .is_some_and(|source| !portal.gate.admit(source, portal.platform.clock.now().as_second() / 60))
         {
             let failure = strangers::too_many().into();
-            let is_for_script = parts.uri.path().starts_with("/chat/");
+            let is_for_script =
+                ["/chat/", "/delivery/"].iter().any(|start| parts.uri.path().starts_with(start));
             return Err(if is_for_script {
                 crate::api::refusal(failure)
             } else {

@@ -98,6 +98,9 @@ impl Conduct {
             Cause::Event { event, conversation_id, .. } => {
                 format!("{}\n\nThe event {event} in {conversation_id} set this run off.", routine.prompt)
             }
+            Cause::Document { event, document_id } => {
+                format!("{}\n\nThe event {event} of {document_id} set this run off.", routine.prompt)
+            }
             Cause::Demand | Cause::Schedule => routine.prompt,
         };
         let prompt = Prompt::new(

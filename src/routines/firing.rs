@@ -63,8 +63,12 @@ fn hear(tx: &Tx, desk: &Actor, occasions: &[Occasion]) -> Result<()> {
             .iter()
             .filter(|it| it.enabled && it.events.contains(&cue) && it.cursor < Some(occasion.id))
         {
-            if occasion.still_in(tx, desk, false)?.is_some() {
-                routine.answer(tx, cue, occasion)?;
+            match occasion.document() {
+                Some(document_id) if !occasion.is_by_routine => {
+                    routine.begin(tx, routine.tier, Cause::Document { event: cue, document_id })?
+                }
+                None if occasion.still_in(tx, desk, false)?.is_some() => routine.answer(tx, cue, occasion)?,
+                _ => {}
             }
         }
     }
@@ -85,14 +89,13 @@ impl Routine {
             return Ok(());
         }
         let cause = Cause::Event { event, conversation_id: id, is_customers: occasion.is_by_customer };
-        let run = runs::queue(
-            tx,
-            self,
-            self.author,
-            if is_lowered { self.tier.min(Tier::Draft) } else { self.tier },
-            cause,
-        )?;
-        if unfinished.len() >= MAX_QUEUED {
+        self.begin(tx, if is_lowered { self.tier.min(Tier::Draft) } else { self.tier }, cause)
+    }
+
+    fn begin(&self, tx: &Tx, tier: Tier, cause: Cause) -> Result<()> {
+        let is_crowded = runs::unfinished(tx, self.id)?.len() >= MAX_QUEUED;
+        let run = runs::queue(tx, self, self.author, tier, cause)?;
+        if is_crowded {
             runs::end(tx, run, RunStatus::Missed, Some("Too many runs were waiting."))
         } else {
             Ok(())

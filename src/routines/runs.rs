@@ -14,7 +14,7 @@ use crate::desk::authors::Author;
 use crate::operation::{self, Call, Class, Operation, Untrusted};
 use crate::platform::clock::{Time, days};
 use crate::platform::error::{Code, Error, Result};
-use crate::platform::id::{ConversationId, CredentialId, RoutineId, RoutineRunId};
+use crate::platform::id::{ConversationId, CredentialId, DocumentId, RoutineId, RoutineRunId};
 use crate::platform::jobs::{Job, Lane};
 use crate::platform::store::{AsJson, Tx};
 use crate::platform::words::words;
@@ -89,6 +89,7 @@ pub enum Cause {
     Demand,
     Schedule,
     Event { event: Cue, conversation_id: ConversationId, is_customers: bool },
+    Document { event: Cue, document_id: DocumentId },
 }
 
 /// What the model said, or one call that it made.

@@ -14,6 +14,7 @@ use crate::channels::texting::tending::Tend;
 use crate::desk::assists::Perform;
 use crate::desk::campaigns::rounds::Advance;
 use crate::desk::chat::unread::MailUnread;
+use crate::desk::content::translating::TranslateLater;
 use crate::desk::conversations::scheduled::OneScheduled;
 use crate::desk::conversations::snooze::Wake;
 use crate::desk::deliveries::Deliver;
@@ -53,6 +54,7 @@ pub fn job_runner(dispatcher: &Arc<Dispatcher>) -> Runner {
         .with::<Advance>()
         .with::<Fetch>()
         .with::<Tend>()
+        .with::<TranslateLater>()
         .with::<Answer>()
         .with::<MailUnread>()
         .with::<Retry>()

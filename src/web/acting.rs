@@ -19,6 +19,9 @@ use crate::platform::error::{Error, Failure};
 use crate::platform::secret::Secret;
 use crate::platform::text::filled;
 
+/// More than any form has.
+const MAX_ROWS: usize = 50;
+
 /// A signed-in person on a page, after whatever they posted to it has been done.
 pub struct Acting {
     pub actor: Actor,
@@ -118,7 +121,12 @@ impl Fields {
                     inner if inner.is_empty() => continue,
                     inner => inner.into(),
                 },
-                (None, Some("array")) if let Some(items) = self.typed_list(field) => items,
+                (None, Some("array"))
+                    if let Some(items) =
+                        self.typed_list(field).or_else(|| self.rows(&schema["items"], field)) =>
+                {
+                    items
+                }
                 (None, _) | (Some(""), Some("integer")) => continue,
                 (text, _) if text == self.get(&format!("was_{field}")) => continue,
                 (_, Some("array")) => self.all(field).filter(|item| !item.is_empty()).collect(),
@@ -127,6 +135,20 @@ impl Fields {
             input.insert(name.clone(), value);
         }
         input
+    }
+
+    /// A list of objects, whose fields are named `list.0.field`. A row whose first field is empty is left out.
+    fn rows(&self, schema: &Value, name: &str) -> Option<Value> {
+        let first = schema["properties"].as_object()?.keys().next()?;
+        let keys: Vec<_> =
+            (0..MAX_ROWS).map_while(|place| self.get(&format!("{name}.{place}.{first}"))).collect();
+        let rows = keys.iter().enumerate().filter(|(_, key)| !key.trim().is_empty()).map(|(place, _)| {
+            self.as_input(schema, &format!("{name}.{place}."))
+                .into_iter()
+                .filter(|(_, value)| value != "")
+                .collect::<Value>()
+        });
+        (!keys.is_empty()).then(|| rows.collect())
     }
 
     /// A list that is typed into one field: `lines_of_NAME`, or `list_of_NAME` with commas.

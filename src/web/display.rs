@@ -182,6 +182,7 @@ pub fn source_icon(kind: &SourceKind) -> &'static str {
         SourceKind::File => "file",
         SourceKind::Manual => "text",
         SourceKind::Faq => "question",
+        SourceKind::Document => "globe",
     }
 }
 

@@ -9,10 +9,11 @@ use axum::response::Redirect;
 use axum::routing::{MethodRouter, get, post};
 
 use super::{
-    Site, activity, assets, bulk, campaigns, contacts, conversation, downloads, formatted, inbox, knowledge,
-    links, live, notifications, reports, search, settings, setup, sign_in, undo,
+    Site, activity, assets, bulk, campaigns, contacts, content, conversation, downloads, formatted, inbox,
+    knowledge, links, live, notifications, reports, search, settings, setup, sign_in, undo,
 };
 use crate::channels::mail::mailbox::sign_in::CALLBACK_PATH;
+use crate::desk::content::assets::LINK_PATH;
 use crate::desk::uploads;
 use crate::operation::MAX_INPUT_BYTES;
 
@@ -53,6 +54,7 @@ pub fn pages() -> Routes {
         .route("/assets/{version}/{*path}", get(assets::serve))
         .merge(of_conversation())
         .merge(of_campaigns())
+        .merge(of_content())
         .merge(of_knowledge())
         .merge(of_settings())
 }
@@ -63,6 +65,8 @@ pub fn files() -> Routes {
         .route("/attachments/{id}", get(downloads::attachment))
         .route("/attachments/{id}/view", get(downloads::viewed))
         .route("/files/{link}", get(downloads::linked))
+        .route(&format!("{LINK_PATH}/{{link}}"), get(downloads::linked_asset))
+        .route("/content/assets/{id}", get(downloads::own_asset))
         .route("/messages/{id}/original", get(downloads::original))
         .route("/settings/mail/{id}", get(downloads::received_mail))
         .route("/settings/plugin.zip", get(downloads::plugin))
@@ -95,6 +99,20 @@ fn of_campaigns() -> Routes {
         .route("/campaigns/lists/file", get(lists::show).post(lists::upload).layer(WITH_FILES))
         .route("/campaigns/{id}", with_forms(campaigns::show))
         .route("/campaigns/{id}/edit", with_forms(editor::edit))
+}
+
+fn of_content() -> Routes {
+    use content::{assets, editor, setup};
+    Router::new()
+        .route("/content", get(content::list))
+        .route("/content/new", get(editor::show).post(editor::save).layer(WITH_LONG_TEXT))
+        .route("/content/preview", post(editor::preview).layer(WITH_LONG_TEXT))
+        .route("/content/assets", with_forms(assets::show))
+        .route("/content/assets/files", get(assets::show).post(assets::upload).layer(WITH_FILES))
+        .route("/content/types", with_forms(setup::types))
+        .route("/content/settings", with_forms(setup::settings))
+        .route("/content/{id}", with_forms(editor::show))
+        .route("/content/{id}/draft", get(editor::show).post(editor::save).layer(WITH_LONG_TEXT))
 }
 
 fn of_knowledge() -> Routes {

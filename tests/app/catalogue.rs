@@ -26,7 +26,7 @@ async fn results(
 }
 
 async fn desk() -> Desk {
-    Desk::with_model(UNLIMITED).await.0
+    Desk::with_model(&format!("network.allow_private_pages = ['127.0.0.2/32']\n{UNLIMITED}")).await.0
 }
 
 async fn newest_event(desk: &Desk) -> i64 {
@@ -80,7 +80,11 @@ async fn each_role_and_tier_can_call_just_what_it_is_shown_and_nothing_of_anothe
 fn expected_refusal(operation: &Operation, actor: &Actor) -> &'static str {
     match operation.audience {
         Audience::Tool { tier, .. } if actor.tier() < tier => "insufficient_tier",
-        Audience::Tool { .. } if actor.credential.is_some() => "insufficient_scope",
+        Audience::Tool { scope, .. }
+            if actor.credential.is_some() && scope.is_some_and(|it| !actor.may(it)) =>
+        {
+            "insufficient_scope"
+        }
         _ => "forbidden",
     }
 }
@@ -122,10 +126,11 @@ async fn assert_foreign_ids_are_unknown(desk: &Desk, actor: &Actor, operation: &
             outcomes.push(shown);
         }
         assert_eq!(outcomes[0], outcomes[1], "{} tells a foreign {name} from an absent one", operation.name);
-        let changes = "SELECT count(*) FROM events WHERE kind <> 'operation.called' AND id > ".to_owned();
+        let changes =
+            "SELECT json_group_array(kind) FROM events WHERE kind <> 'operation.called' AND id > ".to_owned();
         assert_eq!(
-            desk.sql::<i64>(&(changes + &events_before.to_string())).await,
-            0,
+            desk.sql::<String>(&(changes + &events_before.to_string())).await,
+            "[]",
             "{} with {name}",
             operation.name
         );

@@ -12,6 +12,7 @@ mod catalogue;
 mod commands;
 mod config;
 mod contacts;
+mod content;
 mod conversations;
 mod dispatcher;
 mod documents;

@@ -113,8 +113,8 @@ test("a saved response is found with a slash, and an assist's text is taken or t
   script = () => ({ content: "Finding the label\nIt is in the box." });
   await page.getByLabel("Assist").click();
   await page.getByRole("button", { name: "Turn into an article" }).click();
-  await page.getByRole("link", { name: "Edit and save it" }).click();
-  assert.equal(await page.getByLabel("Title or question").inputValue(), "Finding the label");
+  await page.getByRole("link", { name: "Open the draft" }).click();
+  assert.equal(await page.getByLabel("Title", { exact: true }).inputValue(), "Finding the label");
 });
 
 test("targets are typed in, and a routine made from a recipe is run, read and undone", async (t) => {

@@ -10,7 +10,7 @@ after(() => Promise.all([browser.close(), demo.stop()]));
 demo.run(["--demo", "mail", "deliver"], "This is no mail.");
 
 const SETTINGS = ["profile", "workspace", "members", "channels", "channels/new/twilio", "mail", "widgets", "widgets/2", "answers", "tags", "responses", "hours", "workflows", "workflows/new", "routines", "routines/new?recipe=morning_triage", "tokens", "apps", "webhooks", "audit"];
-const PAGES = ["notifications", "contacts", "campaigns", "campaigns/new", "campaigns/lists", "activity", "reports", "knowledge", "knowledge/gaps", "knowledge/new", "knowledge/try?q=can+I+swap+it+for+another+size", "search?q=ordr", ...SETTINGS.map((name) => `settings/${name}`)];
+const PAGES = ["notifications", "contacts", "campaigns", "campaigns/new", "campaigns/lists", "content", "content/new", "content/assets", "content/types", "content/settings", "activity", "reports", "knowledge", "knowledge/gaps", "knowledge/new", "knowledge/try?q=can+I+swap+it+for+another+size", "search?q=ordr", ...SETTINGS.map((name) => `settings/${name}`)];
 
 async function inspectAll(page, desk, prefix, paths) {
   for (const path of paths) {

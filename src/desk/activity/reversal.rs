@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Logged, contacts};
 use crate::access::{Actor, members};
+use crate::desk::content::revisions;
 use crate::desk::conversations::status::{self, Status};
 use crate::desk::conversations::{self, Conversation, assign, merge, priority, tag};
 use crate::desk::drafts::DraftStatus;
@@ -38,9 +39,15 @@ impl Logged {
             StatusChanged | PriorityChanged | Assigned | Tagged | Untagged | Merged | NoteAdded
             | DraftWritten | DraftDiscarded | ContactNoteAdded | ContactUpdated | ContactCreated
             | TagCreated => None,
+            DocumentSaved if self.credential.is_some() => None,
+            DocumentSaved | DocumentPublished | DocumentUnpublished => {
+                Some("Restore a revision of it, under Help centre.")
+            }
             WidgetUpdated if self.before["settings"].is_object() => None,
             MessageSent | ConversationCreated => Some("What has been sent cannot be taken back."),
-            ContactDeleted | KnowledgeDeleted => Some("What has been deleted cannot be brought back."),
+            ContactDeleted | KnowledgeDeleted | DocumentDeleted => {
+                Some("What has been deleted cannot be brought back.")
+            }
             KnowledgeAdded | KnowledgeUpdated => {
                 Some("Delete the source, or restore a version of it, under Knowledge.")
             }
@@ -163,6 +170,13 @@ impl Logged {
                 }
                 widgets::change::save(tx, actor, widget, Deserialize::deserialize(&self.before["settings"])?)
                     .map(drop)
+            }
+            EventKind::DocumentSaved => {
+                let (id, version) = (
+                    Deserialize::deserialize(&self.after["id"])?,
+                    Deserialize::deserialize(&self.after["draft_version"])?,
+                );
+                revisions::take_back(tx, actor, id, version)?.then_some(()).ok_or_else(changed_since)
             }
             _ => contacts::reverse(tx, actor, self),
         }

@@ -1,7 +1,14 @@
 //! What each assist tells the model. Only a summary is given notes, since all else may end up before a customer.
 
+use serde_json::json;
+
 use super::{Assist, Outcome, Request, Writing};
 use crate::access::Actor;
+use crate::access::permissions::Scope;
+use crate::desk::content::drafting;
+use crate::desk::content::fields::Values;
+use crate::desk::content::revisions::Step;
+use crate::desk::content::types::ARTICLE;
 use crate::desk::knowledge::answer::{SOURCES_FOR_MODEL, numbered};
 use crate::desk::knowledge::inquiry::Inquiry;
 use crate::desk::knowledge::{Audience, MAX_NAME_CHARS};
@@ -106,7 +113,18 @@ impl Request {
             },
             None => Writing { title: None, text },
         };
+        let draft = Values::from_iter([
+            ("title".to_owned(), json!(writing.title)),
+            ("body".to_owned(), json!(writing.text)),
+        ]);
+        let document_id = match *assist == Assist::DraftArticle && actor.may(Scope::ContentWrite) {
+            true => Some(
+                platform.store.write(|tx| drafting::create(tx, actor, ARTICLE, draft, Step::Save)).await?.id,
+            ),
+            false => None,
+        };
         Ok(Outcome {
+            document_id,
             writing: Some(writing.into()),
             sources: hits.into_iter().map(|hit| hit.source).collect(),
             error: None,

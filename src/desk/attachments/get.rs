@@ -9,14 +9,14 @@ use serde_json::Value;
 use super::Attachment;
 use crate::access::permissions::{Scope, Tier};
 use crate::access::{Actor, workspaces};
+use crate::desk::signed_links;
 use crate::operation::{Operation, Untrusted};
 use crate::platform::Platform;
-use crate::platform::clock::{Time, days};
-use crate::platform::error::{Code, Error, Result};
+use crate::platform::clock::Time;
+use crate::platform::error::Result;
 use crate::platform::id::{AttachmentId, WorkspaceId};
 use crate::platform::text::json_prefix;
 
-const PURPOSE: &str = "attachment link";
 /// As base64, this still fits into a result.
 const MAX_INLINE_IMAGE_BYTES: i64 = 30_000;
 const MAX_INLINE_TEXT_BYTES: usize = 40_000;
@@ -108,23 +108,12 @@ fn image(result: &Value) -> Option<(&str, &str)> {
 
 /// A path that gives the file to anyone, and until when.
 pub fn link(platform: &Platform, workspace: WorkspaceId, id: AttachmentId) -> (String, Time) {
-    let expires_at = platform.clock.now() + days(1);
-    let claim = format!("{workspace}.{id}.{}", expires_at.as_second());
-    (format!("/files/{claim}.{}", platform.vault.sign(PURPOSE, &claim)), expires_at)
+    let (link, expires_at) = signed_links::make(platform, workspace, id);
+    (format!("/files/{link}"), expires_at)
 }
 
 /// The attachment behind the last part of a `download_url`, while that is valid.
 pub async fn behind_link(platform: &Platform, link: &str) -> Result<Attachment> {
-    let read = || {
-        let (claim, _) = link
-            .rsplit_once('.')
-            .filter(|(claim, signature)| platform.vault.verify(PURPOSE, claim, signature))?;
-        let [workspace, attachment, end] = claim.split('.').collect::<Vec<_>>().try_into().ok()?;
-        end.parse::<i64>().ok().filter(|end| platform.clock.now().as_second() < *end)?;
-        WorkspaceId::parse(workspace).zip(AttachmentId::parse(attachment))
-    };
-    let (workspace, id) = read().ok_or_else(|| {
-        Error::new(Code::NotFound, "This link has expired or is not whole.", "Ask for a new one.")
-    })?;
+    let (workspace, id) = signed_links::read(platform, link, AttachmentId::parse)?;
     platform.store.read(|tx| super::find(tx, &Actor::system(workspaces::get(tx, workspace)?), id)).await
 }

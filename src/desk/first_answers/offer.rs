@@ -53,7 +53,7 @@ fn name(source: &Citation) -> String {
 /// What the team wrote is Markdown already. What was read from a page or a file is plain text.
 fn quotation(hit: &Hit) -> String {
     match hit.source.kind {
-        SourceKind::Manual | SourceKind::Faq => hit.quotation(),
+        SourceKind::Manual | SourceKind::Faq | SourceKind::Document => hit.quotation(),
         SourceKind::Url | SourceKind::File => markdown::escaped(&hit.quotation()),
     }
 }

@@ -119,6 +119,7 @@ fn add_url(call: &Call, input: NewUrl) -> Result<Added> {
     let url = fetching::address(&dispatcher.platform, "url", &input.url)?;
     let (known, audience) =
         (super::with_url(tx, actor, url.as_str())?, input.audience.unwrap_or(Audience::Customers));
+    known.iter().try_for_each(Source::require_not_published)?;
     let already_exists = known.is_some();
     let blank = Blank {
         kind: SourceKind::Url,
@@ -194,7 +195,11 @@ impl Blank<'_> {
                 "Delete some first.",
             ));
         }
-        let status = if self.kind == SourceKind::Manual { Status::Completed } else { Status::Pending };
+        let status = if matches!(self.kind, SourceKind::Manual | SourceKind::Document) {
+            Status::Completed
+        } else {
+            Status::Pending
+        };
         let name = one_line(self.name.or(self.url).unwrap_or_default(), MAX_NAME_CHARS);
         let id = tx.insert(
             "INSERT INTO knowledge_sources (workspace_id, site_id, kind, name, url, audience, status, takes_title, created_at, updated_at)

@@ -12,7 +12,7 @@ use crate::platform::store::Tx;
 pub fn delete_knowledge_source() -> Operation {
     Operation::new("delete_knowledge_source", Class::Sensitive, delete)
         .tool(Scope::KnowledgeDelete, Tier::Send)
-        .confirmed_after(|tx, actor, input: OneSource| Ok(Loss { source: super::find(tx, actor, input.source_id)? }))
+        .confirmed_after(loss)
         .rate_limited(Bucket::KNOWLEDGE_DELETES)
         .delete("/knowledge/sources/{source_id}")
         .describe(
@@ -32,8 +32,13 @@ struct Deleted {
     source: Source,
 }
 
-fn delete(tx: &Tx, actor: &Actor, input: OneSource) -> Result<Deleted> {
+fn loss(tx: &Tx, actor: &Actor, input: OneSource) -> Result<Loss> {
     let source = super::find(tx, actor, input.source_id)?;
+    source.require_not_published().map(|()| Loss { source })
+}
+
+fn delete(tx: &Tx, actor: &Actor, input: OneSource) -> Result<Deleted> {
+    let Loss { source } = loss(tx, actor, input)?;
     tx.execute("INSERT OR IGNORE INTO knowledge_site_exclusions SELECT site_id, url, body_hash FROM knowledge_sources WHERE id = ?", [source.cited.id])?;
     tx.execute("DELETE FROM knowledge_sources WHERE id = ?", [source.cited.id])?;
     Event::new(EventKind::KnowledgeDeleted).before(source.state()).record(tx, actor)?;

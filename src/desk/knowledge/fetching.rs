@@ -25,6 +25,15 @@ pub fn address(platform: &Platform, field: &str, typed: &str) -> Result<Url> {
     };
     let mut url = parsed.ok().filter(is_public).ok_or_else(refusal)?;
     url.set_fragment(None);
+    // A copy would go on answering after its article was unpublished.
+    let is_help =
+        matches!(url.path().split('/').collect::<Vec<_>>()[..], ["", "help", ..] | ["", "w", _, "help", ..]);
+    if is_help && url.origin().ascii_serialization() == platform.config.public_url().as_str() {
+        return Err(Error::invalid(
+            field,
+            "That is the desk's own help centre, whose articles answer already.",
+        ));
+    }
     platform
         .pages
         .guard

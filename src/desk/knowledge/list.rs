@@ -40,6 +40,7 @@ words! {
         File = "file",
         Manual = "manual",
         Faq = "faq",
+        Document = "document",
         All = "all",
     }
 }

@@ -65,6 +65,7 @@ pub fn rescan_knowledge_source() -> Operation {
 pub fn restore_knowledge_version() -> Operation {
     let restore = |tx: &Tx, actor: &Actor, input: OneVersion| {
         let source = super::find(tx, actor, input.source_id)?;
+        source.require_not_published()?;
         let earlier = Content::in_version(tx, input.source_id, input.version)?;
         earlier
             .ok_or_else(|| Error::not_found("Version", "Take one from get_knowledge_source."))?
@@ -130,6 +131,7 @@ fn update(call: &Call, input: Update) -> Result<Updated> {
     }
     let mut content = Content::of(tx, &source)?;
     if let Some(name) = filled(input.name.as_deref()).filter(|name| *name != content.name) {
+        source.require_not_published()?;
         content.name = name.to_owned();
         tx.execute("UPDATE knowledge_sources SET takes_title = FALSE WHERE id = ?", [input.source_id])?;
     }
@@ -177,6 +179,9 @@ fn require(source: &Source, kinds: &[SourceKind], field: &str, refusal: &str) ->
 
 /// Returns whether that changed it.
 pub(super) fn set_audience(tx: &Tx, source: &Source, audience: Option<Audience>) -> Result<bool> {
+    if audience == Some(Audience::Team) {
+        source.require_not_published()?;
+    }
     let sql = "UPDATE knowledge_sources SET audience = ?1, revision = revision + 1, updated_at = ?2 WHERE id = ?3 AND audience <> ?1";
     Ok(tx.execute(sql, (audience, tx.now, source.cited.id))? > 0)
 }

@@ -21,6 +21,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/013_oversight.sql"),
     include_str!("../../../migrations/014_automation.sql"),
     include_str!("../../../migrations/015_texting.sql"),
+    include_str!("../../../migrations/016_content.sql"),
 ];
 
 pub fn apply(connection: &mut Connection) -> anyhow::Result<()> {

@@ -6,12 +6,11 @@ use axum::response::{IntoResponse, Redirect};
 use serde::Deserialize;
 
 use super::PATH;
-use crate::desk::assists;
 use crate::desk::knowledge::content::{self, Content, Version};
 use crate::desk::knowledge::scanning::{self, Scan};
 use crate::desk::knowledge::{self, Audience, Source, SourceKind, Status, add, gaps};
 use crate::platform::error::Error;
-use crate::platform::id::{AssistRunId, GapId, SourceId};
+use crate::platform::id::{GapId, SourceId};
 use crate::platform::markdown;
 use crate::platform::secret::random_hex;
 use crate::platform::store::Tx;
@@ -53,7 +52,6 @@ pub struct Focus {
 pub struct Start {
     gap: Option<GapId>,
     question: Option<String>,
-    assist: Option<AssistRunId>,
 }
 
 pub async fn show(
@@ -94,14 +92,8 @@ pub async fn new(site: State, Query(start): Query<Start>, Acting { actor, form, 
         let gap = start.gap.map(|id| gaps::find(tx, &actor, id)).transpose()?;
         let questions =
             gap.map_or_else(|| start.question.into_iter().collect(), |gap| gap.text.wordings.clone());
-        let article = start
-            .assist
-            .map(|id| assists::find(tx, &actor, id))
-            .transpose()?
-            .and_then(|run| run.outcome.writing);
-        let (title, body) = article.map(|it| (it.title.clone(), it.text.clone())).unwrap_or_default();
         let content =
-            Content { name: title.or(questions.first().cloned()).unwrap_or_default(), questions, body };
+            Content { name: questions.first().cloned().unwrap_or_default(), questions, body: String::new() };
         Ok(NewPage { frame: Frame::read(tx, &actor, PATH)?, content, key: random_hex::<16>(), form })
     };
     let page = site.platform.store.read(read).await?;

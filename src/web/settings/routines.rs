@@ -185,13 +185,18 @@ async fn render(
 }
 
 fn cue_in_words(cue: &Cue) -> &'static str {
-    cue.as_str().parse().map_or(cue.as_str(), When::in_words)
+    match cue {
+        Cue::Published => "a document is published",
+        Cue::Unpublished => "a document is unpublished",
+        Cue::Deleted => "a document is deleted",
+        _ => cue.as_str().parse().map_or(cue.as_str(), When::in_words),
+    }
 }
 
 fn cause_in_words(cause: &Cause) -> String {
     match cause {
         Cause::Demand => "On demand".to_owned(),
         Cause::Schedule => "On schedule".to_owned(),
-        Cause::Event { event, .. } => format!("When {}", cue_in_words(event)),
+        Cause::Event { event, .. } | Cause::Document { event, .. } => format!("When {}", cue_in_words(event)),
     }
 }

@@ -16,6 +16,9 @@ const REVEALING: [&str; 6] = ["include_quoted", "query", "format", "add_tags", "
 /// Fresh records of every kind, as a value for each input's name.
 pub async fn samples(desk: &Desk, actor: &Actor, operation: &Operation) -> Value {
     let unique = random_hex::<4>();
+    if ["content", "asset"].iter().any(|part| operation.name.contains(part)) {
+        return of_content(desk, actor, &unique).await;
+    }
     if operation.name.contains("widget") {
         return of_widgets(desk, &unique).await;
     }
@@ -81,7 +84,7 @@ async fn of_the_inbox(desk: &Desk, actor: &Actor, unique: &str) -> Value {
         "channel_ids": [channel],
         "create_workspace": {"name": unique},
         "invite_member": {"email": format!("invited.{unique}@example.com")},
-        "upload_ids": [upload(desk, actor).await],
+        "upload_ids": [upload(desk, actor, "sample.txt").await],
         "receipt_id": receipts["receipts"][0]["id"],
         "resend_message": {"message_id": reply["message_id"]},
         "type": "email",
@@ -218,6 +221,42 @@ async fn of_campaigns(desk: &Desk, operation: &Operation, unique: &str) -> Value
     })
 }
 
+async fn of_content(desk: &Desk, actor: &Actor, unique: &str) -> Value {
+    for sql in [
+        "DELETE FROM documents WHERE workspace_id = ?",
+        "DELETE FROM content_types WHERE workspace_id = ? AND title = 'Sample'",
+        "DELETE FROM delivery_tokens WHERE workspace_id = ?",
+    ] {
+        desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
+    }
+    let (fields, url) = (
+        json!([{"name": "title", "type": "text"}]),
+        Site::at("127.0.0.2").await.serve("/a.png", "image/png", unique),
+    );
+    let kind =
+        desk.call("create_content_type", json!({"name": "old", "title": "Sample", "fields": fields})).await;
+    let document = desk.document_of("article", json!({"title": "Sample", "body": "Hello"})).await;
+    let asset =
+        desk.call("add_asset", json!({"upload_id": upload(desk, &desk.owner, "sample.png").await})).await;
+    json!({
+        "idempotency_key": unique,
+        "name": "new",
+        "title": "Sample",
+        "query": "Sample",
+        "type": "article",
+        "create_content_type": {"fields": fields},
+        "draft": {"body": "Goodbye"},
+        "base_version": 1,
+        "url": url,
+        "content_type_id": kind["content_type"]["id"],
+        "document_id": document["document_id"],
+        "revision_id": desk.call("list_content_revisions", document).await["revisions"][0]["id"],
+        "asset_id": asset["asset"]["id"],
+        "upload_id": upload(desk, actor, "sample.png").await,
+        "delivery_token_id": desk.call("create_content_delivery_token", json!({"name": "Old"})).await["delivery_token"]["id"],
+    })
+}
+
 async fn only_response(desk: &Desk) -> Value {
     let sql = "DELETE FROM responses WHERE workspace_id = ?";
     desk.platform.store.write(|tx| tx.execute(sql, [desk.owner.workspace.id])).await.unwrap();
@@ -233,9 +272,9 @@ async fn of_widgets(desk: &Desk, unique: &str) -> Value {
     json!({"widget_id": id, "name": "Sample", "idempotency_key": unique})
 }
 
-async fn upload(desk: &Desk, actor: &Actor) -> Value {
+async fn upload(desk: &Desk, actor: &Actor, filename: &str) -> Value {
     let upload = NewAttachment {
-        filename: Some("sample.txt"),
+        filename: Some(filename),
         content_type: "",
         content_id: None,
         file: desk.platform.files.stage(b"").unwrap(),
@@ -254,7 +293,7 @@ async fn of_knowledge(desk: &Desk, actor: &Actor, unique: &str) -> Value {
     json!({
         "source_id": page,
         "idempotency_key": unique,
-        "upload_id": upload(desk, actor).await,
+        "upload_id": upload(desk, actor, "sample.txt").await,
         "name": "Sample",
         "site_id": desk.call("add_knowledge_site", json!({"url": url})).await["site"]["id"],
         "gap_id": desk.call("list_knowledge_gaps", json!({})).await["gaps"][0]["id"],

@@ -27,6 +27,7 @@ struct Run {
     workflows: Vec<Value>,
     /// A draft, as get_campaign gives it.
     campaign: Value,
+    article: Value,
 }
 
 impl Run {
@@ -68,6 +69,7 @@ impl Run {
             .await;
         Self {
             campaign: desk.call("get_campaign", campaign).await["campaign"].take(),
+            article: desk.publish("article", json!({"title": "Hours", "body": "Nine to five"})).await,
             desk: desk.clone(),
             dice: TestRunner::new(seeded()),
             conversations,
@@ -133,6 +135,7 @@ impl Run {
                         "run_id",
                         "response_ids",
                         "response_group_ids",
+                        "base_version",
                     ]
                     .contains(&&**name);
                     if is_required || self.below(if is_rare { 12 } else { 2 }) == 0 {
@@ -141,6 +144,7 @@ impl Run {
                 }
                 fields.into()
             }
+            ("draft", _) => json!({"title": self.pick(&HOSTILE), "body": self.pick(&HOSTILE)}),
             (_, "object") => {
                 json!({text(&self.pick(&["plan", "town"])): self.pick(&[json!("a"), json!(2), Value::Null])})
             }
@@ -153,6 +157,10 @@ impl Run {
             _ if name.ends_with("conversation_id") => self.pick(&self.conversations.clone()),
             ("workflow_id", _) => self.pick(&self.workflows.clone()),
             ("campaign_id", _) => self.campaign["id"].clone(),
+            ("document_id", _) => self.article["document_id"].clone(),
+            ("type", _) => "article".into(),
+            ("locale" | "source_locale", _) => "en".into(),
+            ("field", _) => "body".into(),
             ("list_id" | "channel_id", _) => self.campaign[name].clone(),
             ("start" | "end", _) => "00:00".into(),
             ("name", _) => self.pick(&[HOSTILE[1], HOSTILE[4]]),
@@ -199,7 +207,7 @@ async fn whatever_a_draft_credential_calls_nothing_is_queued_to_a_customer() {
     let (mut run, agent) = (Run::on(&desk).await, desk.working("draft").await);
     run.automate(&model).await;
     let outward = "SELECT json_array((SELECT count(*) FROM messages WHERE kind IN ('reply', 'forward')), (SELECT count(*) FROM deliveries),
-                   (SELECT count(*) FROM chat_lines), (SELECT count(*) FROM scheduled_replies))";
+                   (SELECT count(*) FROM chat_lines), (SELECT count(*) FROM scheduled_replies), (SELECT group_concat(fields) FROM publications))";
     let (before, mails) = (desk.sql::<String>(outward).await, relay.sent().len());
 
     let all: Vec<_> = desk.dispatcher.operations().iter().collect();
@@ -246,6 +254,12 @@ async fn undoing_a_random_run_restores_the_state_before_it() {
             "routine",
             "assist",
             "campaign",
+            "publish",
+            "translate",
+            "asset",
+            "content_type",
+            "content_settings",
+            "delivery_token",
         ]
         .iter()
         .any(|part| name.contains(part))
@@ -290,6 +304,7 @@ async fn state(desk: &Desk) -> Vec<BTreeSet<String>> {
         "contacts",
         "contact_identities",
         "contact_notes",
+        "(SELECT id, status, draft FROM documents)",
         "contact_memories",
         "audiences",
         "mail_thread_ids",

@@ -83,6 +83,7 @@ impl Page {
             return Ok(());
         }
         let source = match (knowledge::with_url(tx, desk, url.as_str())?, &self) {
+            (Some(source), _) if source.cited.kind == SourceKind::Document => None,
             (Some(source), _) if source.site_id == Some(site.id) => Some(source),
             (Some(source), Self::Found(_)) => take_over(tx, desk, site, source)?,
             (None, Self::Found(read)) => add(tx, desk, site, url, read.as_ref().ok())?,
