@@ -1,6 +1,8 @@
 //! The command line. Every command but `serve` is a second process that works through the database.
 
+mod backup;
 mod call;
+mod doctor;
 mod import;
 mod init;
 mod mail;
@@ -69,8 +71,14 @@ enum Command {
     /// Take in mail
     #[command(subcommand)]
     Mail(mail::Mail),
-    /// Import conversations from a file
+    /// Import conversations from a file, or articles from a folder
     Import(import::Import),
+    /// Write everything into one file, also while the server runs
+    Backup(backup::Backup),
+    /// Put a backup in place, while the server is stopped
+    Restore(backup::Restore),
+    /// Check the installation, and say how to mend what is wrong
+    Doctor,
     /// Rebuild the search index, and return once it has caught up
     Reindex,
     /// Manage the OAuth server
@@ -93,6 +101,9 @@ pub async fn run() -> ExitCode {
         Command::Token(command) => plainly(command.run(&options).await),
         Command::OAuth(command) => plainly(command.run(&options).await),
         Command::Import(command) => plainly(command.run(&options).await),
+        Command::Backup(command) => plainly(command.run(&options)),
+        Command::Restore(command) => plainly(command.run(&options)),
+        Command::Doctor => plainly(doctor::run(&options).await),
         Command::Reindex => plainly(reindex::run(&options).await),
         Command::Config => plainly(say(COMMENTED_DEFAULTS.trim_end())),
         Command::ReadDocument(command) => plainly(command.run()),
@@ -113,6 +124,7 @@ impl Options {
         if self.demo {
             config.data_dir = config.data_dir.components().collect();
             config.data_dir.as_mut_os_string().push("-demo");
+            config.backup.folder = None;
         }
         start_logging(&config)?;
         Ok(config)

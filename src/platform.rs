@@ -1,6 +1,7 @@
 //! What every layer stands on: storage, time, files, jobs, configuration and errors.
 
 pub mod allowance;
+pub mod backup;
 pub mod clock;
 pub mod config;
 pub mod documents;
@@ -37,6 +38,12 @@ use self::{
     search::SearchIndex, store::Store, tls::Trust, vault::Vault,
 };
 
+/// What the data folder holds.
+pub const DATABASE: &str = "helpdesk.db";
+const FILES: &str = "files";
+const INDEX: &str = "search";
+const KEY_FILE: &str = "secret.key";
+
 /// One open installation: its configuration and everything in its data folder.
 pub struct Platform {
     pub config: Config,
@@ -67,14 +74,20 @@ impl Platform {
         let folder = &config.data_dir;
         create_private_folder(folder)
             .with_context(|| format!("cannot create the data folder {}", folder.display()))?;
-        let store = Store::open(&folder.join("helpdesk.db"), clock.clone())
+        if store::needs_upgrade(&folder.join(DATABASE))
+            .with_context(|| format!("cannot open the database in {}", folder.display()))?
+        {
+            backup::shelf::add(&config, backup::shelf::BEFORE_UPGRADE, clock.now())
+                .context("cannot back up before upgrading, so nothing was changed")?;
+        }
+        let store = Store::open(&folder.join(DATABASE), clock.clone())
             .with_context(|| format!("cannot open the database in {}", folder.display()))?;
-        let files = Files::new(folder.join("files"));
+        let files = Files::new(folder.join(FILES));
         let vault = Vault::open(folder)
             .with_context(|| format!("cannot open the key file in {}", folder.display()))?;
         let pages = Outbound::new(&config.network.allow_private_pages);
         let (partners, search) =
-            (Outbound::new(&config.network.allow_private), SearchIndex::new(folder.join("search")));
+            (Outbound::new(&config.network.allow_private), SearchIndex::new(folder.join(INDEX)));
         let trust = Trust::new(config.mail.trusted_certificates.as_deref())?;
         let (configured, job_awaited) = (Outbound::unguarded(), Notify::new());
         Ok(Self {
@@ -98,6 +111,6 @@ impl Platform {
     }
 }
 
-fn create_private_folder(path: &std::path::Path) -> std::io::Result<()> {
+pub fn create_private_folder(path: &std::path::Path) -> std::io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }

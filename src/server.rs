@@ -101,7 +101,7 @@ pub fn is_running(config: &Config) -> bool {
     File::open(config.data_dir.join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock_shared().is_err())
 }
 
-fn lock_data_folder(config: &Config) -> anyhow::Result<File> {
+pub fn lock_data_folder(config: &Config) -> anyhow::Result<File> {
     let lock = File::create(config.data_dir.join(LOCK_FILE))?;
     match lock.try_lock() {
         Ok(()) => Ok(lock),

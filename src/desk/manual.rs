@@ -50,6 +50,7 @@ pub const PAGES: &[Page] = pages![
     "texting",
     "campaigns",
     "running",
+    "backups",
     "limits",
     "search",
     "api",

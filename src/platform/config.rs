@@ -6,6 +6,7 @@ pub mod oauth;
 pub mod redirect_uri;
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
@@ -31,6 +32,7 @@ pub struct Config {
     pub ai: ai::Ai,
     pub mail: mail::Mail,
     pub oauth: oauth::OAuth,
+    pub backup: Backup,
     pub log: Log,
     /// What is started to read a document, if this library runs inside another program.
     #[serde(skip)]
@@ -50,6 +52,14 @@ pub struct Network {
 #[serde(default, deny_unknown_fields)]
 pub struct RateLimits {
     pub enabled: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Backup {
+    pub daily: bool,
+    pub keep: NonZeroUsize,
+    pub folder: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -80,9 +90,16 @@ impl Default for Config {
             ai: ai::Ai::default(),
             mail: mail::Mail::default(),
             oauth: oauth::OAuth::default(),
+            backup: Backup::default(),
             log: Log::default(),
             executable: None,
         }
+    }
+}
+
+impl Default for Backup {
+    fn default() -> Self {
+        Self { daily: true, keep: const { NonZeroUsize::new(7).unwrap() }, folder: None }
     }
 }
 
@@ -105,7 +122,9 @@ impl Config {
             }
         };
         let folder = std::path::absolute(path)?.with_file_name("");
-        for path in [&mut config.data_dir].into_iter().chain(config.mail.paths()) {
+        for path in
+            [&mut config.data_dir].into_iter().chain(config.mail.paths()).chain(&mut config.backup.folder)
+        {
             *path = folder.join(&*path);
         }
         config.ai.anchor(&folder);
@@ -144,6 +163,10 @@ impl Config {
             }
             Origin(format!("http://{}", address.to_string().trim_end_matches(":80")))
         })
+    }
+
+    pub fn backup_folder(&self) -> PathBuf {
+        self.backup.folder.clone().unwrap_or_else(|| self.data_dir.join("backups"))
     }
 
     /// The name by which we greet other mail servers.

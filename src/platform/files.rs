@@ -78,7 +78,7 @@ impl Files {
         Ok(())
     }
 
-    fn path(&self, hash: &Hash) -> PathBuf {
+    pub(super) fn path(&self, hash: &Hash) -> PathBuf {
         self.shard(hash).join(hex::encode(hash))
     }
 
@@ -123,6 +123,6 @@ impl Staged<'_> {
     }
 }
 
-fn sync_folder(folder: &Path) -> std::io::Result<()> {
+pub(super) fn sync_folder(folder: &Path) -> std::io::Result<()> {
     File::open(folder)?.sync_all()
 }

@@ -16,6 +16,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::block_in_place;
 
 pub use self::json::AsJson;
+pub use self::migrations::needs_upgrade;
 pub use self::records::Record;
 pub use self::tx::Tx;
 use super::clock::{Clock, Time};

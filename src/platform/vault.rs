@@ -15,7 +15,7 @@ pub struct Vault {
 
 impl Vault {
     pub(super) fn open(folder: &Path) -> anyhow::Result<Self> {
-        let path = folder.join("secret.key");
+        let path = folder.join(super::KEY_FILE);
         if !path.exists() {
             let mut new = tempfile::NamedTempFile::new_in(folder)?;
             new.write_all(random_hex::<32>().as_bytes())?;

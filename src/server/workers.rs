@@ -33,6 +33,7 @@ use crate::desk::workflows::firing;
 use crate::desk::workflows::running::Resume;
 use crate::operation::Dispatcher;
 use crate::platform::Platform;
+use crate::platform::backup::daily;
 use crate::platform::error::Result;
 use crate::platform::jobs::{Job, Lane, Runner};
 use crate::platform::store::{Store, Tx};
@@ -43,6 +44,7 @@ use crate::routines::conducting::Conduct;
 const IDLE_PAUSE: Duration = Duration::from_millis(250);
 /// A commit to the index is costly, so changes are gathered. A search does not wait for this.
 const INDEXING_PAUSE: Duration = Duration::from_secs(1);
+const BACKUP_PAUSE: Duration = Duration::from_mins(5);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
 
 pub fn job_runner(dispatcher: &Arc<Dispatcher>) -> Runner {
@@ -86,6 +88,7 @@ pub async fn run(dispatcher: &Arc<Dispatcher>, stop: &CancellationToken) {
     workers.spawn(keep_automating(platform.clone(), stop.clone()));
     workers.spawn(keep_index(platform.clone(), stop.clone()));
     workers.spawn(fetch_mail(platform.clone(), stop.clone()));
+    workers.spawn(keep_backups(platform.clone(), stop.clone()));
     workers.join_all().await;
 }
 
@@ -138,6 +141,17 @@ async fn fetch_mail(platform: Arc<Platform>, stop: CancellationToken) {
 async fn keep_index(platform: Arc<Platform>, stop: CancellationToken) {
     while let Some(outcome) = stop.run_until_cancelled(indexing::catch_up(platform.clone(), |_| {})).await {
         pause(&stop, "search", outcome.map(|()| false), INDEXING_PAUSE).await;
+    }
+}
+
+/// It waits first, which leaves the machine to the start and to a brief run.
+async fn keep_backups(platform: Arc<Platform>, stop: CancellationToken) {
+    let take = async || {
+        tokio::time::sleep(BACKUP_PAUSE).await;
+        daily::take_if_due(&platform).await
+    };
+    while let Some(outcome) = stop.run_until_cancelled(take()).await {
+        pause(&stop, "backup", outcome.map(|()| true), BACKUP_PAUSE).await;
     }
 }
 

@@ -14,6 +14,7 @@ use crate::desk::conversations::selection::{Selection, View};
 use crate::desk::knowledge::gaps;
 use crate::desk::notifications;
 use crate::desk::personal::views::{self, SavedView};
+use crate::platform::backup::daily;
 use crate::platform::clock::{Time, days};
 use crate::platform::error::Result;
 use crate::platform::events::Cursor;
@@ -37,6 +38,8 @@ pub struct Frame {
     pub has_failed_mail: bool,
     pub channels: Vec<Channel>,
     pub problems: Vec<Problem>,
+    /// For the installation's administrators.
+    pub backup: Option<daily::Status>,
     pub undo: Option<Offer>,
     pub can_write: bool,
     pub times: Times,
@@ -71,6 +74,7 @@ impl Frame {
             )?,
             channels: channels::all(tx, actor)?,
             problems: health::problems(tx, actor)?,
+            backup: member.is_administrator.then(|| daily::Status::read(tx)).transpose()?,
             undo: undo::offer(tx, actor)?,
             can_write: actor.may(Scope::ConversationsWrite),
             times: Times { now: tx.now, zone: actor.zone() },

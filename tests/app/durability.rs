@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use crate::support::*;
 
 /// Writes notes until the server is gone, and reports each one that was acknowledged.
-async fn write_until_cut_off(
+pub async fn write_until_cut_off(
     agent: Agent,
     conversation: Value,
     writer: String,

@@ -6,6 +6,7 @@ mod support;
 
 mod api;
 mod automation;
+mod backups;
 mod bulk;
 mod campaigns;
 mod catalogue;

@@ -27,11 +27,11 @@ test("schemathesis finds no server error and no answer outside the OpenAPI docum
   const checks = "not_a_server_error,content_type_conformance,response_schema_conformance,ignored_auth";
   const args = ["run", `${desk.url}/api/v1/openapi.json`, "-H", `Authorization: ${authorization}`, "--checks", checks];
   // These would have the desk fetch whatever address is made up.
-  for (const operation of ["add_knowledge_url", "update_knowledge_source"]) args.push("--exclude-operation-id", operation);
+  for (const operation of ["add_knowledge_url", "update_knowledge_source", "upload_asset"]) args.push("--exclude-operation-id", operation);
   const bounds = ["--max-examples", process.env.EXAMPLES ?? "15", "--seed", process.env.SEED ?? "1", "--phases", "coverage,fuzzing", "--no-color"];
   const run = promisify(execFile)(path(".venv/bin/schemathesis"), [...args, ...bounds], { cwd: desk.home, env: { NO_PROXY: "*" } });
   const { stdout } = await run.catch((error) => assert.fail(error.stdout));
-  assert.match(stdout, /Tested: 95\b/);
+  assert.match(stdout, /Tested: 114\b/);
   assert.doesNotMatch(desk.log, /ERROR|panicked/);
 });
 

@@ -1,5 +1,6 @@
 //! Forward-only schema changes. SQLite's `user_version` counts those applied.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
@@ -22,24 +23,29 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/014_automation.sql"),
     include_str!("../../../migrations/015_texting.sql"),
     include_str!("../../../migrations/016_content.sql"),
+    include_str!("../../../migrations/017_backups.sql"),
 ];
+
+/// Whether an earlier version wrote it.
+pub fn needs_upgrade(path: &Path) -> rusqlite::Result<bool> {
+    Ok(path.exists() && (1..MIGRATIONS.len()).contains(&version(&Connection::open(path)?)?))
+}
 
 pub fn apply(connection: &mut Connection) -> anyhow::Result<()> {
     let applied = version(connection)?;
     ensure!(applied <= MIGRATIONS.len(), "it was written by a newer version of helpdesk; run that version");
     use_write_ahead_log(connection)?;
-    for (index, migration) in MIGRATIONS.iter().enumerate().skip(applied) {
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        // Another process may have got here first.
-        if version(&transaction)? == index {
-            transaction
-                .execute_batch(migration)
-                .with_context(|| format!("migration {} failed", index + 1))?;
-            transaction.pragma_update(None, "user_version", index as i64 + 1)?;
-        }
-        transaction.commit()?;
+    if applied == MIGRATIONS.len() {
+        return Ok(());
     }
-    Ok(())
+    // All or none, so that the version before can still open it after a failure.
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // Another process may have got here first.
+    for (index, migration) in MIGRATIONS.iter().enumerate().skip(version(&transaction)?) {
+        transaction.execute_batch(migration).with_context(|| format!("migration {} failed", index + 1))?;
+        transaction.pragma_update(None, "user_version", index as i64 + 1)?;
+    }
+    Ok(transaction.commit()?)
 }
 
 fn version(connection: &Connection) -> rusqlite::Result<usize> {

@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
@@ -14,6 +15,8 @@ const STEPS_PER_CHECK: i32 = 10_000;
 pub struct Tx<'a> {
     connection: &'a mut Connection,
     pub now: Time,
+    /// SQLite goes on counting the rows of a part that was rolled back.
+    rows_undone: Cell<u64>,
 }
 
 impl Tx<'_> {
@@ -25,7 +28,7 @@ impl Tx<'_> {
         work: impl FnOnce(&Tx) -> Result<T>,
     ) -> Result<T> {
         connection.prepare_cached(begin)?.execute([])?;
-        let mut tx = Tx { connection, now: now() };
+        let mut tx = Tx { connection, now: now(), rows_undone: Cell::new(0) };
         tx.connection.progress_handler(STEPS_PER_CHECK, Some(move || Instant::now() >= deadline))?;
         let output = work(&tx)?;
         tx.lift_deadline()?;
@@ -91,11 +94,12 @@ impl Tx<'_> {
     /// Like `attempt`, but also undone if its outcome is not worth keeping.
     pub fn attempt_keeping<T>(&self, part: impl FnOnce() -> Result<T>, is_kept: fn(&T) -> bool) -> Result<T> {
         self.execute("SAVEPOINT part", [])?;
-        let outcome = part();
+        let (rows_before, outcome) = (self.rows_changed(), part());
         // After an interrupt, SQLite has already rolled everything back.
         if !self.connection.is_autocommit() {
             if !outcome.as_ref().is_ok_and(is_kept) {
                 self.execute("ROLLBACK TO part", [])?;
+                self.rows_undone.set(self.connection.total_changes() - rows_before);
             }
             self.execute("RELEASE part", [])?;
         }
@@ -104,7 +108,7 @@ impl Tx<'_> {
 
     /// Grows with every row that this connection inserts, updates or deletes.
     pub fn rows_changed(&self) -> u64 {
-        self.connection.total_changes()
+        self.connection.total_changes() - self.rows_undone.get()
     }
 
     fn lift_deadline(&mut self) -> rusqlite::Result<()> {

@@ -46,6 +46,9 @@ impl Page {
         if text.len() > drafting::MAX_BYTES / 2 {
             return Err(refusal("It is too long for one article."));
         }
+        if text.trim().is_empty() {
+            return Err(refusal("It is empty."));
+        }
         let found = FRONT_MATTER.captures(&text);
         let part = |name| filled(found.as_ref()?.name(name).map(|it| it.as_str()));
         let front: FrontMatter = match (part("yaml"), part("toml")) {

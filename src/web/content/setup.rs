@@ -87,13 +87,8 @@ impl TypesPage {
             localized: true,
             ..Field::default()
         };
-        with_spares(
-            self.edited
-                .as_ref()
-                .map_or(&vec![first("title", Kind::Text), first("body", Kind::Markdown)], |kind| {
-                    &kind.schema.fields
-                }),
-        )
+        let usual = [first("title", Kind::Text), first("body", Kind::Markdown)];
+        with_spares(self.edited.as_ref().map_or(&usual[..], |kind| &kind.schema.fields))
     }
 }
 

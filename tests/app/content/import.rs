@@ -31,6 +31,7 @@ fn a_folder_becomes_categories_articles_and_pictures_and_a_second_import_updates
     );
     assert_eq!(first["published"]["category"], find("Getting started")["id"]);
 
+    home.write("docs/getting-started/one.md", "");
     home.write("outside.png", "private");
     home.write("docs/two.md", "# Second page\n\n![](../outside.png)");
     assert_has(home.run("import markdown docs", "").stderr, "It is not in the folder.");
